@@ -1,0 +1,4 @@
+from fundus_viewer.cli.main import main
+
+if __name__ == "__main__":
+    main()

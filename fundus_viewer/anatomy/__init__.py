@@ -1,0 +1,1 @@
+"""Immutable outlines, edits and measurements: plain geometry."""

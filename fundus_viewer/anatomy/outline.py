@@ -1,0 +1,194 @@
+"""Outlines and boxes in a photo's own pixels.
+
+The one pixel convention: the pixel in row i and column j covers x from j to j + 1 and y from i
+to i + 1, and belongs to an outline when its centre (j + 0.5, i + 0.5) lies inside.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.floating]
+Pixels = NDArray[np.uint8]
+Point = tuple[float, float]
+
+RAYS = 96
+ANGLES = np.arange(RAYS) * 2 * np.pi / RAYS
+DIRECTIONS = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
+MIN_RADIUS = 0.25
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    width: float
+    height: float
+
+    @classmethod
+    def around(cls, centre: Point, width: float, height: float) -> "Box":
+        return cls(centre[0] - width / 2, centre[1] - height / 2, width, height)
+
+    @property
+    def centre(self) -> Point:
+        return self.left + self.width / 2, self.top + self.height / 2
+
+    def contains(self, point: Point) -> bool:
+        return 0 <= point[0] - self.left <= self.width and 0 <= point[1] - self.top <= self.height
+
+    def scaled(self, factor: float) -> "Box":
+        return Box(*(side * factor for side in self))
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A closed polygon with one vertex on each of `RAYS` evenly spaced rays from a centre.
+
+    Positive radii cannot cross each other, so no edit can tangle an outline.
+    `pins` are the rays that a grader has placed; later drags leave them where they are.
+    """
+
+    centre: Point
+    radii: Floats
+    pins: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        # Single precision is what the study stores, so a saved outline equals the one on screen.
+        radii = np.maximum(self.radii, MIN_RADIUS).astype(np.float32)
+        radii.flags.writeable = False
+        object.__setattr__(self, "radii", radii)
+        object.__setattr__(self, "centre", (float(self.centre[0]), float(self.centre[1])))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Outline) and self.centre == other.centre and np.array_equal(self.radii, other.radii)
+
+    def __hash__(self) -> int:
+        return hash((self.centre, self.radii.tobytes()))
+
+    @classmethod
+    def ellipse(cls, centre: Point, width: float, height: float, degrees: float = 0) -> "Outline":
+        """An ellipse, turned clockwise on screen by `degrees`."""
+        turned = ANGLES - np.radians(degrees)
+        return cls(centre, 1 / np.hypot(2 * np.cos(turned) / width, 2 * np.sin(turned) / height))
+
+    @classmethod
+    def from_points(cls, points: ArrayLike, centre: Point | None = None) -> "Outline":
+        """The polygon as seen from `centre`, which defaults to its centroid."""
+        polygon = np.asarray(points, float)
+        centre = centre or centroid(polygon)
+        return cls(centre, np.nan_to_num(np.fmax.reduce(crossings(polygon, centre, DIRECTIONS), axis=1)))
+
+    @classmethod
+    def from_mask(cls, mask: NDArray[np.bool_]) -> "Outline | None":
+        """The outline of the mask's largest part, or None for an empty mask."""
+        parts, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        if not parts:
+            return None
+        largest = max(parts, key=cv2.contourArea)
+        left, top, width, height = cv2.boundingRect(largest)
+        filled = np.zeros((height, width), np.float32)
+        cv2.drawContours(filled, [largest], 0, (1,), cv2.FILLED, offset=(-left, -top))
+        x, y = centre_of_mass(filled)
+        samples, step = along_rays(filled, (x, y), float(np.hypot(width, height)), 2 * max(width, height, 32))
+        return cls((x + left, y + top), samples.sum(axis=1) * step)
+
+    @cached_property
+    def points(self) -> Floats:
+        return self.centre + self.radii[:, None] * DIRECTIONS
+
+    @cached_property
+    def box(self) -> Box:
+        (left, top), (right, bottom) = self.points.min(axis=0).tolist(), self.points.max(axis=0).tolist()
+        return Box(left, top, right - left, bottom - top)
+
+    @property
+    def diameter(self) -> float:
+        return max(self.box.width, self.box.height)
+
+    @property
+    def area(self) -> float:
+        radii = self.radii.astype(float)
+        return float((radii[:-1] @ radii[1:] + radii[-1] * radii[0]) * np.sin(2 * np.pi / RAYS) / 2)
+
+    def transformed(self, scale: Point = (1, 1), shift: Point = (0, 0)) -> "Outline":
+        """Scaled about the origin, then shifted."""
+        centre = self.centre[0] * scale[0] + shift[0], self.centre[1] * scale[1] + shift[1]
+        if scale[0] == scale[1] > 0:
+            return Outline(centre, self.radii * scale[0], self.pins)
+        return Outline.from_points(self.points * scale + shift, centre)
+
+    def depth(self, x: Floats, y: Floats) -> Floats:
+        """How far inside the outline each point lies along its ray; negative outside."""
+        dx, dy = x - self.centre[0], y - self.centre[1]
+        position = np.arctan2(dy, dx) * (RAYS / (2 * np.pi)) + RAYS
+        ray = position.astype(np.intp)
+        radii = np.tile(self.radii, 2)
+        return radii[ray] + (position - ray) * (radii[ray + 1] - radii[ray]) - np.sqrt(dx * dx + dy * dy)
+
+    def paint(self, mask: Pixels, level: int) -> None:
+        """Set the pixels of `mask` that belong to this outline."""
+        box = self.box
+        left, top = max(int(box.left), 0), max(int(box.top), 0)
+        window = mask[top : max(int(box.top + box.height) + 2, 0), left : max(int(box.left + box.width) + 2, 0)]
+        x = np.arange(window.shape[1], dtype=np.float32) + (left + 0.5)
+        y = np.arange(window.shape[0], dtype=np.float32) + (top + 0.5)
+        window[self.depth(x[None], y[:, None]) >= 0] = level
+
+
+def centroid(polygon: Floats) -> Point:
+    moments = cv2.moments((polygon - polygon[0]).astype(np.float32))
+    if abs(moments["m00"]) < 1e-6:
+        return float(polygon[:, 0].mean()), float(polygon[:, 1].mean())
+    return moments["m10"] / moments["m00"] + polygon[0, 0], moments["m01"] / moments["m00"] + polygon[0, 1]
+
+
+def centre_of_mass(weights: Floats) -> Point:
+    moments = cv2.moments(weights)
+    return moments["m10"] / moments["m00"] + 0.5, moments["m01"] / moments["m00"] + 0.5
+
+
+def crossings(polygon: Floats, origin: Point, directions: Floats) -> Floats:
+    """The distance at which each ray (rows) meets each edge (columns); NaN where it does not."""
+    start = polygon - origin
+    end = np.roll(start, -1, axis=0)
+    normals = directions[:, ::-1] * (-1, 1)
+    side_start, side_end = normals @ start.T, normals @ end.T
+    rays, edges = np.nonzero((side_start <= 0) != (side_end <= 0))
+    share = side_start[rays, edges] / (side_start[rays, edges] - side_end[rays, edges])
+    along = ((start[edges] + share[:, None] * (end - start)[edges]) * directions[rays]).sum(axis=1)
+    distances = np.full(side_start.shape, np.nan)
+    distances[rays, edges] = np.where(along >= 0, along, np.nan)
+    return distances
+
+
+def along_rays(image: Floats, centre: Point, reach: float, count: int, outside: float = 0) -> tuple[Floats, float]:
+    """`count` evenly spaced samples of the image on each ray, and the distance between them."""
+    step = reach / count
+    distances = (np.arange(count, dtype=np.float32) + 0.5) * step
+    x, y = (np.outer(DIRECTIONS[:, axis], distances).astype(np.float32) + float(centre[axis] - 0.5) for axis in (0, 1))
+    samples = cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_CONSTANT, borderValue=(outside,))
+    return np.asarray(samples, np.float32), step
+
+
+def ellipse_shape(points: Floats) -> tuple[float, float]:
+    """Short over long axis of the ellipse with the polygon's second moments, and the long axis's lean.
+
+    The lean is in degrees from vertical, positive when the top points to the image's right.
+    """
+    moments = cv2.moments((points - points[0]).astype(np.float32))
+    xx, xy, yy = moments["mu20"], moments["mu11"], moments["mu02"]
+    gap = np.hypot(xx - yy, 2 * xy)
+    ovality = np.sqrt(max(xx + yy - gap, 0) / (xx + yy + gap))
+    return float(ovality), float(np.degrees(np.arctan2(-2 * xy, yy - xx) / 2))
+
+
+def dice(a: Outline | None, b: Outline | None) -> float:
+    """Twice the overlap over the summed areas; two missing outlines agree."""
+    import shapely
+
+    if a is None or b is None:
+        return float(a is b)
+    return float(2 * shapely.Polygon(a.points).intersection(shapely.Polygon(b.points)).area / (a.area + b.area))

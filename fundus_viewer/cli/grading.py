@@ -1,0 +1,128 @@
+"""Commands that analyse a folder, and move results in and out."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fundus_viewer.cli.options import Csv, DeviceName, Folder, Grader, Masks, ModelName, StudyFile, path_option
+from fundus_viewer.cli.output import print_problems, print_statuses, progress
+from fundus_viewer.errors import FundusError
+
+_MORE = "More formats"
+
+
+def analyze(
+    folder: Folder,
+    csv: Csv = None,
+    masks: Masks = None,
+    study: StudyFile = None,
+    device: DeviceName = "auto",
+    model: ModelName = None,
+) -> None:
+    """Analyse what is new in a folder, then export."""
+    from fundus_viewer.study.locating import open_study
+    from fundus_viewer.workflows import export as exporting
+    from fundus_viewer.workflows.analyse import analyse_folder
+
+    opened, targets = open_study(folder, study), exporting.Targets(csv=csv, masks=masks)
+    targets.check(opened)
+    with progress() as report:
+        analysed = analyse_folder(opened, model, device, report)
+        rows, problems = exporting.export(opened, targets, report=report)
+    print(f"Analysed {analysed} photo{'s' * (analysed != 1)}.")
+    print_problems(problems)
+    print_statuses(rows)
+
+
+def export(
+    folder: Folder,
+    csv: Csv = None,
+    masks: Masks = None,
+    gradings: Annotated[Path | None, path_option("The report with a row for each grading.", panel=_MORE)] = None,
+    audit: Annotated[Path | None, path_option("Every revision, as CSV.", panel=_MORE)] = None,
+    dictionary: Annotated[Path | None, path_option("What each column means, as CSV.", panel=_MORE)] = None,
+    coco: Annotated[Path | None, path_option("The outlines as COCO JSON.", panel=_MORE)] = None,
+    summary: Annotated[Path | None, path_option("The study's summary, as PDF.", panel=_MORE)] = None,
+    overlays: Annotated[Path | None, path_option("A picture of each outlined disc.", "FOLDER", _MORE)] = None,
+    reports: Annotated[Path | None, path_option("A one-page PDF for each patient.", "FOLDER", _MORE)] = None,
+    dicom: Annotated[
+        Path | None, path_option("A Segmentation and a report for each DICOM photo.", "FOLDER", _MORE)
+    ] = None,
+    pseudonymise: Annotated[Path | None, path_option("Use pseudonyms, and write their key to this file.")] = None,
+    study: StudyFile = None,
+) -> None:
+    """Write reports, masks and other formats from what the study holds."""
+    from fundus_viewer.study.locating import open_study
+    from fundus_viewer.workflows import export as exporting
+    from fundus_viewer.workflows.analyse import refresh
+
+    targets = exporting.Targets(
+        csv, gradings, audit, dictionary, coco, summary, masks, overlays, reports, dicom, pseudonymise
+    )
+    opened = open_study(folder, study)
+    with progress() as report:
+        refresh(opened, report)
+        rows, problems = exporting.export(opened, targets, report=report)
+    print_problems(problems)
+    print_statuses(rows)
+    if problems:
+        print(f"{len(problems)} left out of a format.")
+    if not targets.shared:
+        print("Nothing was written. Name an export, such as --csv report.csv.")
+
+
+def import_(
+    folder: Folder,
+    masks: Annotated[Path, path_option("Masks or labelme files, named like their photos.", "FOLDER")],
+    grader: Grader,
+    study: StudyFile = None,
+) -> None:
+    """Take masks as a grader's corrections."""
+    from fundus_viewer.study.locating import open_study
+    from fundus_viewer.workflows.import_masks import import_masks
+
+    with progress() as report:
+        tally = import_masks(open_study(folder, study), masks, grader, report)
+    print_problems(tally.problems)
+    print(tally.summary)
+
+
+def patients(
+    folder: Folder,
+    grader: Grader,
+    pattern: Annotated[str | None, typer.Option(help="A file-name pattern, such as {patient}_{eye}_{visit}.")] = None,
+    csv: Annotated[Path | None, path_option("A list with the column file, and patient, eye or visit.")] = None,
+    day_first: Annotated[bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.")] = None,
+    preview: Annotated[bool, typer.Option("--preview", help="Show the result and change nothing.")] = False,
+    study: StudyFile = None,
+) -> None:
+    """Set patient, eye and visit from the file names or from a list."""
+    from fundus_viewer.cli.output import print_table
+    from fundus_viewer.study import identities
+    from fundus_viewer.study.locating import open_study
+    from fundus_viewer.study.records import grader_name
+    from fundus_viewer.study.rows import load_rows
+    from fundus_viewer.workflows.analyse import refresh
+    from fundus_viewer.workflows.manage import set_identities
+
+    if (pattern is None) == (csv is None):
+        raise FundusError("Give either --pattern or --csv.")
+    opened = open_study(folder, study)
+    refresh(opened)
+    rows = load_rows(opened)
+    found, problems = (
+        identities.from_list(rows, csv, day_first)
+        if csv
+        else (identities.from_pattern(rows, pattern or "", day_first), [])
+    )
+    print_problems(problems)
+    if preview:
+        print_table(
+            [
+                ("file", *identities.Identity._fields),
+                *((r.file, *(v or "" for v in found[r.id])) for r in rows if r.id in found),
+            ]
+        )
+    changed = 0 if preview else set_identities(opened, rows, found, "list" if csv else "file name", grader_name(grader))
+    print(f"{len(found)} of {len(rows)} eyes matched; {changed} changed.")

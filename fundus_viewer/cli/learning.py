@@ -1,0 +1,160 @@
+"""Commands that train, score and manage models."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fundus_viewer.cli.options import Datasets, DeviceName, Folder, ModelName, StudyFile, path_option
+from fundus_viewer.cli.output import print_table, progress
+from fundus_viewer.errors import FundusError
+
+if TYPE_CHECKING:
+    from fundus_viewer.training.evaluation import Case
+
+DECLINED = 3
+Pictures = Annotated[Path | None, path_option("Write the figures, ROC, Bland–Altman plot and worst cases.", "FOLDER")]
+
+
+def retrain(
+    folder: Folder,
+    also: Annotated[list[Path] | None, path_option("Learn from this study too; may be repeated.", "FOLDER")] = None,
+    study: StudyFile = None,
+    device: DeviceName = "auto",
+    model: ModelName = None,
+) -> None:
+    """Learn from the reviewed eyes. Exits with 3 when it declines to run or keeps the old model."""
+    from fundus_viewer.study.locating import open_study, study_at
+    from fundus_viewer.workflows import retrain as retraining
+
+    opened = open_study(folder, study)
+    with progress() as report:
+        outcome = retraining.retrain(opened, [study_at(other) for other in also or ()], model, device, report)
+    if outcome.figures:
+        print_table(outcome.table)
+        print(f"Old and new outlines side by side: {retraining.comparison_picture(opened)}")
+    print(*outcome.notes, outcome.message, sep="\n")
+    if not outcome.model:
+        raise typer.Exit(DECLINED)
+
+
+def train(
+    manifest: Annotated[
+        Path, typer.Argument(help="A CSV of photos and labels; its train split is used.", show_default=False)
+    ],
+    out: Annotated[Path, path_option("The model to write. Checkpoints go beside it.")],
+    recipe: Annotated[str, typer.Option(help="default, sevastopolsky, cho or cho-aspect.")] = "default",
+    steps: Annotated[
+        list[str] | None, typer.Option(metavar="[NETWORK=]N", help="Training steps; 0 keeps --model's network.")
+    ] = None,
+    batch: Annotated[int | None, typer.Option(min=1, help="Photos a step, instead of the recipe's.")] = None,
+    folds: Annotated[
+        int | None, typer.Option(min=2, help="Cross-validate by patient, writing a model for each fold.")
+    ] = None,
+    dataset: Datasets = None,
+    model: Annotated[
+        str | None, typer.Option(help="Start from this model, which also labels the unlabelled photos.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    report: Pictures = None,
+    device: DeviceName = "auto",
+) -> None:
+    """Train a model. Run the same command again to resume after an interruption."""
+    from fundus_viewer.training.run import Plan
+    from fundus_viewer.workflows import train as training
+
+    lengths = {}
+    for text in steps or ():
+        if not (given := re.fullmatch(r"(?:(\w+)=)?(\d+)", text)):
+            raise FundusError(f"--steps takes a number, or a network and a number such as outliner=4000, not “{text}”.")
+        lengths[given[1] or "all"] = int(given[2])
+    plan = Plan(recipe, lengths, batch, seed)
+    with progress() as show:
+        written, cases = training.train(
+            manifest, out, plan, datasets=dataset or (), start=model, folds=folds, device=device, report=show
+        )
+    _print_figures(cases, report)
+    print(f"Wrote {', '.join(description.id for description in written)} to {out.parent if folds else out}.")
+
+
+def evaluate(
+    source: Annotated[
+        Path, typer.Argument(help="A manifest, or a folder whose study has reviewed eyes.", show_default=False)
+    ],
+    split: Annotated[str, typer.Option(help="The manifest's split.")] = "test",
+    dataset: Datasets = None,
+    report: Pictures = None,
+    study: StudyFile = None,
+    device: DeviceName = "auto",
+    model: ModelName = None,
+) -> None:
+    """Score a model against people's outlines and verdicts."""
+    from fundus_viewer.study.locating import open_study
+    from fundus_viewer.training.evaluation import run_cases
+    from fundus_viewer.training.examples import read_manifest
+    from fundus_viewer.vision.catalogue import find_model
+    from fundus_viewer.workflows.analyse import load_analyzer
+    from fundus_viewer.workflows.evaluate import reviewed_examples
+
+    if source.is_dir():
+        opened = open_study(source, study)
+        examples, path = reviewed_examples(opened), find_model(model or opened.settings().model, opened.models)
+    else:
+        examples, path = read_manifest(source, split, dataset or ()), find_model(model)
+    with progress() as show:
+        cases = run_cases(load_analyzer(path, device), examples, show)
+    _print_figures(cases, report)
+
+
+def _print_figures(cases: "Sequence[Case]", folder: Path | None) -> None:
+    from fundus_viewer.workflows.evaluate import figures_by_set, write_evaluation
+
+    figures = figures_by_set(cases)
+    rows = [
+        (of, name, f"{f.value:.3f}", f"{f.low:.3f} to {f.high:.3f}", f.count)
+        for of in figures
+        for name, f in figures[of].items()
+    ]
+    if rows:
+        print_table([("set", "figure", "value", "95% interval", "photos"), *rows])
+    if folder:
+        write_evaluation(folder, cases, figures)
+
+
+def models(
+    folder: Annotated[
+        Path | None, typer.Argument(help="A study's folder; without it, the shipped models.", show_default=False)
+    ] = None,
+    use: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Make this id, name or file the study's model.")
+    ] = None,
+    import_: Annotated[
+        Path | None, typer.Option("--import", metavar="FILE", help="Add a model file to the study.")
+    ] = None,
+    export: Annotated[Path | None, path_option("Write the active model, or --model, as one file.")] = None,
+    freeze: Annotated[
+        bool | None, typer.Option("--freeze/--unfreeze", help="Keep the study's model from changing.")
+    ] = None,
+    model: ModelName = None,
+    study: StudyFile = None,
+) -> None:
+    """List, choose, freeze, export and import models."""
+    from fundus_viewer.study.locating import open_study
+    from fundus_viewer.workflows import manage
+
+    opened = open_study(folder, study) if folder else None
+    if opened is None and (use or import_ or freeze is not None):
+        raise FundusError("Name the study's folder: a model is chosen for one study at a time.")
+    if opened and freeze is False:
+        manage.freeze_model(opened, False)
+    if opened and import_:
+        print(f"Imported {manage.import_model(opened, import_).id}. Make it active with --use.")
+    if opened and use:
+        manage.use_model(opened, use)
+    if opened and freeze:
+        manage.freeze_model(opened, True)
+    if export:
+        print(f"Wrote {manage.export_model(opened, model, export).id} to {export}.")
+    print_table(manage.model_table(opened))

@@ -1,0 +1,81 @@
+"""The `fundus-viewer` command. Each subcommand imports what it needs, so that none waits for another's libraries."""
+
+import io
+import logging
+import multiprocessing
+import sys
+import traceback
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fundus_viewer import RESEARCH_USE, __version__
+from fundus_viewer.cli import grading, learning, studies
+from fundus_viewer.cli.options import DeviceName, StudyFile
+from fundus_viewer.errors import FundusError
+
+app = typer.Typer(
+    help=f"Grade optic discs in fundus photos. “fundus-viewer FOLDER”, or no argument, opens the window.\n\n{RESEARCH_USE}",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def open_(
+    folder: Annotated[Path | None, typer.Argument(help="The folder of photos.", show_default=False)] = None,
+    study: StudyFile = None,
+    device: DeviceName = "auto",
+    model: Annotated[str | None, typer.Option(help="Make this id, name or file the study's model.")] = None,
+) -> None:
+    """Open the window. This is what happens without a command."""
+    from fundus_viewer.workflows.doctor import window_problem
+
+    if folder and not folder.exists():
+        raise FundusError(f"“{folder}” is neither a folder nor a command. See fundus-viewer --help.")
+    if problem := window_problem():
+        raise FundusError(problem)
+    if folder and model:
+        from fundus_viewer.study.locating import open_study
+        from fundus_viewer.workflows.manage import use_model
+
+        use_model(open_study(folder, study), model)
+    from fundus_viewer.gui.application import run
+
+    raise typer.Exit(run(folder, study, device))
+
+
+_COMMANDS = {
+    command.__name__.rstrip("_"): command
+    for command in (
+        *(open_, grading.analyze, grading.export, grading.import_, grading.patients),
+        *(learning.retrain, learning.models, learning.train, learning.evaluate),
+        *(studies.settings, studies.merge, studies.agreement, studies.restore, studies.doctor),
+    )
+}
+for _name, _command in _COMMANDS.items():
+    app.command(_name)(_command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    multiprocessing.freeze_support()  # in a desktop bundle, child processes start through here
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe cannot take every file name
+    if arguments == ["--version"]:
+        print(__version__)
+        return
+    if not arguments or arguments[0] not in (*_COMMANDS, "-h", "--help"):
+        arguments = ["open", *arguments]
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("pydicom").disabled = True  # its remarks quote header values, such as names
+    try:
+        app(arguments, prog_name="fundus-viewer")
+    except FundusError as error:
+        sys.exit(f"Error: {error}")
+    except Exception as error:
+        from fundus_viewer.logs import log_file, log_unexpected
+
+        log_unexpected(traceback.format_exc())
+        sys.exit(f"Unexpected error: {type(error).__name__}: {error}\nThe study is safe. Details are in {log_file()}.")

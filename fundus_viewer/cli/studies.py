@@ -1,0 +1,104 @@
+"""Commands for a study's lead."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fundus_viewer.cli.options import Folder, StudyFile, path_option
+from fundus_viewer.cli.output import print_table, progress
+
+
+def merge(
+    folder: Folder,
+    copies: Annotated[
+        list[Path], typer.Argument(help="Copies of the study: their folders or study files.", show_default=False)
+    ],
+    study: StudyFile = None,
+) -> None:
+    """Unite graders' copies into this folder's study. The copies are not changed."""
+    from fundus_viewer.study.locating import open_study
+    from fundus_viewer.study.rows import load_rows
+    from fundus_viewer.workflows.manage import merge_studies
+
+    opened = open_study(folder, study)
+    with progress() as report:
+        added = merge_studies(opened, copies, report)
+    print(
+        f"Merged {added} new revisions. {sum(row.status == 'disputed' for row in load_rows(opened))} eyes are disputed."
+    )
+
+
+def agreement(
+    folder: Folder,
+    csv: Annotated[Path | None, path_option("Write the figures.")] = None,
+    plot: Annotated[Path | None, path_option("Write Bland–Altman plots, as PNG.")] = None,
+    study: StudyFile = None,
+) -> None:
+    """Agreement between graders and with the model, assisted and unassisted apart."""
+    from fundus_viewer.exchange.readout import agreement_table
+    from fundus_viewer.exchange.tables import write_agreement
+    from fundus_viewer.study.agreement import agreements
+    from fundus_viewer.study.locating import open_study
+
+    pairs = agreements(open_study(folder, study))
+    if csv:
+        write_agreement(csv, pairs)
+    if not pairs:
+        print("No eye has two final gradings, or one and an analysis, yet.")
+        return
+    print_table(agreement_table(pairs))
+    if plot:
+        from fundus_viewer.exchange.charts import agreement_chart, write_chart
+
+        write_chart(plot, agreement_chart(pairs))
+
+
+def settings(
+    folder: Folder,
+    vcdr_flag: Annotated[float | None, typer.Option(help="Flag a vCDR from this value.")] = None,
+    asymmetry_flag: Annotated[float | None, typer.Option(help="Flag an asymmetry from this value.")] = None,
+    dispute_vcdr: Annotated[float | None, typer.Option(help="Graders further apart than this are in dispute.")] = None,
+    mm_per_pixel: Annotated[
+        float | None, typer.Option(help="The scale of photos that state none; 0 for unknown.")
+    ] = None,
+    masked: Annotated[bool | None, typer.Option(help="Hide the graders' work from each other.")] = None,
+    hide_model: Annotated[bool | None, typer.Option(help="Hide the model's results from graders.")] = None,
+    study: StudyFile = None,
+) -> None:
+    """Show or change a study's settings."""
+    from fundus_viewer.study.locating import open_study
+
+    given = {
+        "vcdr_flag": vcdr_flag,
+        "asymmetry_flag": asymmetry_flag,
+        "dispute_vcdr": dispute_vcdr,
+        "mm_per_pixel": mm_per_pixel,
+        "masked": masked,
+        "hide_model": hide_model,
+    }
+    opened, changes = open_study(folder, study), {name: value for name, value in given.items() if value is not None}
+    checked = replace(opened.settings(), **changes)  # type: ignore[arg-type]
+    opened.set(**changes)
+    print_table(asdict(checked).items())
+
+
+def restore(
+    folder: Folder,
+    backup: Annotated[Path | None, path_option("This backup, not the last sound one.")] = None,
+    study: StudyFile = None,
+) -> None:
+    """Put a backup in a damaged study's place, keeping every newer revision that can be read."""
+    from fundus_viewer.study import backups
+    from fundus_viewer.study.locating import locate
+
+    used, saved = backups.restore(locate(folder, study), backup)
+    print(f"Restored {used.name} and {saved} newer revisions. The replaced file is kept beside the study.")
+
+
+def doctor() -> None:
+    """Show versions, device, models and where data lives."""
+    from fundus_viewer.workflows.doctor import findings
+
+    print_table(findings())

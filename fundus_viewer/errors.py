@@ -1,0 +1,5 @@
+"""Errors whose message is written for the user."""
+
+
+class FundusError(Exception):
+    """Something that the user can mend. The message names the file and the cause."""

@@ -1,0 +1,1 @@
+"""Reports, masks and other formats that leave or enter a study."""

@@ -1,0 +1,116 @@
+"""A DICOM Segmentation and a TID 1500 measurement report for a DICOM photo.
+
+Both copy the patient's identity from the source file, as an archive needs; it never passes through the study.
+"""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import highdicom
+import numpy as np
+import pydicom
+from highdicom import seg, sr
+from pydicom.sr.codedict import codes
+from pydicom.sr.coding import Code
+
+from fundus_viewer import RESEARCH_USE, __version__
+from fundus_viewer.anatomy.analysis import PARTS, Outlines
+from fundus_viewer.files import written_aside
+from fundus_viewer.photos.masks import CUP, RIM, render_mask
+from fundus_viewer.study.rows import Row
+
+_PRIVATE = "99FUNDUSVIEWER"
+_STRUCTURES = {"disc": Code("81016008", "SCT", "Optic disc"), "cup": Code("optic-cup", _PRIVATE, "Optic cup")}
+_RATIO = Code("{ratio}", "UCUM", "ratio")
+_MEASURES = {
+    "vcdr": Code("vcdr", _PRIVATE, "Vertical cup to disc ratio"),
+    "hcdr": Code("hcdr", _PRIVATE, "Horizontal cup to disc ratio"),
+    "area_cdr": Code("area-cdr", _PRIVATE, "Cup to disc area ratio"),
+    "ovality": Code("ovality", _PRIVATE, "Optic disc ovality"),
+}
+# A source may leave these out, but the objects that copy them must have them, if only empty.
+_MAY_BE_EMPTY = ["PatientID", "PatientName", "PatientBirthDate", "PatientSex", "StudyID", "StudyDate", "StudyTime", "AccessionNumber"]
+
+
+def write_dicom(segmentation_path: Path, report_path: Path, source_path: Path, row: Row, outlines: Outlines) -> None:
+    source = pydicom.dcmread(source_path, stop_before_pixels=True)
+    for keyword in _MAY_BE_EMPTY:
+        source.setdefault(keyword, None)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # highdicom's remarks on a name's form would print the name
+        datasets = {
+            segmentation_path: _segmentation(source, row, outlines),
+            report_path: _report(source, row, outlines),
+        }
+        for path, dataset in datasets.items():
+            dataset.SpecificCharacterSet = "ISO_IR 192"
+            with written_aside(path, durable=False) as scratch:
+                dataset.save_as(scratch)
+
+
+def _new_series(number: int, description: str) -> dict[str, Any]:
+    return {
+        "series_instance_uid": highdicom.UID(),
+        "series_number": number,
+        "series_description": description,
+        "sop_instance_uid": highdicom.UID(),
+        "instance_number": 1,
+        "manufacturer": "Fundus Viewer",
+        "manufacturer_model_name": "Fundus Viewer",
+        "software_versions": __version__,
+        "device_serial_number": "0",
+    }
+
+
+def _segmentation(source: pydicom.Dataset, row: Row, outlines: Outlines) -> seg.Segmentation:
+    mask = render_mask(outlines, source.Columns, source.Rows)
+    parts = [part for part in PARTS if outlines.part(part)]
+    drawn = row.status != "automatic" and row.grading.basis == ""
+    algorithm = highdicom.AlgorithmIdentificationSequence(
+        "Fundus Viewer", codes.DCM.ArtificialIntelligence, row.model or __version__
+    )
+    descriptions = [
+        seg.SegmentDescription(
+            segment_number=number,
+            segment_label=_STRUCTURES[part].meaning,
+            segmented_property_category=codes.SCT.AnatomicalStructure,
+            segmented_property_type=_STRUCTURES[part],
+            algorithm_type="MANUAL" if drawn else "AUTOMATIC" if row.status == "automatic" else "SEMIAUTOMATIC",
+            algorithm_identification=None if drawn else algorithm,
+        )
+        for number, part in enumerate(parts, 1)
+    ]
+    planes = np.stack([mask >= (RIM if part == "disc" else CUP) for part in parts], axis=-1)[None]
+    return seg.Segmentation(
+        [source], planes, "BINARY", descriptions, content_label="DISC_CUP", **_new_series(900, "Optic disc and cup")
+    )
+
+
+def _report(source: pydicom.Dataset, row: Row, outlines: Outlines) -> sr.ComprehensiveSR:
+    closed = np.vstack([outlines.disc.points, outlines.disc.points[:1]])
+    laterality = {"OD": codes.SCT.Right, "OS": codes.SCT.Left, None: None}[row.eye]
+    group = sr.PlanarROIMeasurementsAndQualitativeEvaluations(
+        sr.TrackingIdentifier(highdicom.UID(), row.id),
+        referenced_region=sr.ImageRegion("POLYLINE", closed, sr.SourceImageForRegion.from_source_image(source)),
+        finding_type=_STRUCTURES["disc"],
+        finding_sites=[sr.FindingSite(Code("81745001", "SCT", "Eye"), laterality)],
+        measurements=[
+            sr.Measurement(code, round(value, 3), _RATIO)
+            for name, code in _MEASURES.items()
+            if (value := getattr(row.shape, name)) is not None
+        ],
+    )
+    if row.status == "automatic":
+        device = sr.DeviceObserverIdentifyingAttributes(pydicom.uid.generate_uid(entropy_srcs=[row.model]), row.model)
+        observer = sr.ObservationContext(observer_device_context=sr.ObserverContext(codes.DCM.Device, device))
+    else:
+        person = sr.PersonObserverIdentifyingAttributes(row.grader[:63].replace("\\", " ").replace("=", " ") + "^")
+        observer = sr.ObservationContext(observer_person_context=sr.ObserverContext(codes.DCM.Person, person))
+    content = sr.MeasurementReport(observer, Code("20067007", "SCT", "Ocular fundus photography"), [group])
+    return sr.ComprehensiveSR(
+        evidence=[source],
+        content=content[0],
+        is_complete=row.reviewed,
+        **_new_series(901, RESEARCH_USE.partition(",")[0]),
+    )

@@ -1,0 +1,111 @@
+"""One A4 page of text and pictures. Text is drawn as it is, never parsed as markup."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+
+import matplotlib
+from matplotlib.figure import Figure
+from PIL import Image
+from reportlab.lib.pagesizes import A4
+from reportlab.lib.utils import ImageReader
+from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.cidfonts import UnicodeCIDFont
+from reportlab.pdfbase.ttfonts import TTFont
+from reportlab.pdfgen.canvas import Canvas
+
+from fundus_viewer import RESEARCH_USE
+from fundus_viewer.anatomy.outline import Pixels
+from fundus_viewer.exchange.charts import INK
+from fundus_viewer.files import written_aside
+
+WIDTH, HEIGHT = A4
+MARGIN = 42
+GREY = "#6b7078"
+_HANGUL, _KANA, _HAN = "HYGothic-Medium", "HeiseiKakuGo-W5", "STSong-Light"
+
+
+@cache
+def _register_fonts() -> None:
+    for name in ("DejaVuSans", "DejaVuSans-Bold"):
+        pdfmetrics.registerFont(TTFont(name, Path(matplotlib.get_data_path(), "fonts", "ttf", f"{name}.ttf")))
+    for name in (_HANGUL, _KANA, _HAN):
+        pdfmetrics.registerFont(UnicodeCIDFont(name))
+
+
+def _runs(text: str, bold: bool) -> list[tuple[str, str]]:
+    """Stretches of text with the font that has their letters."""
+
+    def font(letter: str) -> str:
+        latin = "DejaVuSans-Bold" if bold else "DejaVuSans"
+        return (
+            _HANGUL
+            if "가" <= letter <= "힣"
+            else _KANA
+            if "ぁ" <= letter <= "ヿ"
+            else _HAN
+            if "一" <= letter <= "鿿"
+            else latin
+        )
+
+    return [(name, "".join(letters)) for name, letters in groupby(text, font)]
+
+
+class Page:
+    """Positions are in points from the top left corner."""
+
+    def __init__(self, canvas: Canvas) -> None:
+        self._canvas = canvas
+
+    def text(
+        self, x: float, y: float, text: str, size: float = 9, bold: bool = False, colour: str = INK, width: float = 0
+    ) -> None:
+        """One line, shortened to fit."""
+        text, width = " ".join(text.split())[:200], width or WIDTH - MARGIN - x
+        while sum(pdfmetrics.stringWidth(run, font, size) for font, run in _runs(text, bold)) > width:
+            text = text[:-2] + "…"
+        line = self._canvas.beginText(x, HEIGHT - y)
+        line.setFillColor(colour)
+        for font, run in _runs(text, bold):
+            line.setFont(font, size)
+            line.textOut(run)
+        self._canvas.drawText(line)
+
+    def pairs(self, x: float, y: float, pairs: list[tuple[str, str]], label_width: float, width: float) -> float:
+        """Labels beside values; gives the position below them."""
+        for label, value in pairs:
+            self.text(x, y, label, 8.5, colour=GREY, width=label_width - 4)
+            self.text(x + label_width, y, value, 8.5, width=width - label_width)
+            y += 12.5
+        return y
+
+    def picture(self, x: float, y: float, side: float, pixels: Pixels) -> None:
+        file = io.BytesIO()
+        Image.fromarray(pixels).save(file, "JPEG", quality=90)
+        self._draw(file, x, y, side, side)
+
+    def chart(self, x: float, y: float, figure: Figure) -> None:
+        file = io.BytesIO()
+        figure.savefig(file, format="png")
+        self._draw(file, x, y, *(figure.get_size_inches() * 72))
+
+    def _draw(self, file: io.BytesIO, x: float, y: float, width: float, height: float) -> None:
+        file.seek(0)
+        self._canvas.drawImage(ImageReader(file), x, HEIGHT - y - height, width, height)
+
+
+@contextmanager
+def new_page(path: Path, title: str, subtitle: str) -> Iterator[Page]:
+    _register_fonts()
+    with written_aside(path, durable=False) as scratch:
+        canvas = Canvas(str(scratch), A4, invariant=True)  # no time stamp, which could date a visit
+        canvas.setTitle(title)
+        page = Page(canvas)
+        page.text(MARGIN, 56, title, 17, bold=True)
+        page.text(MARGIN, 73, subtitle, 10, colour=GREY)
+        page.text(MARGIN, HEIGHT - 28, f"Fundus Viewer. {RESEARCH_USE}", 8, colour=GREY)
+        yield page
+        canvas.save()

@@ -1,0 +1,56 @@
+"""Starting the Qt application."""
+
+import gc
+import signal
+import sys
+import traceback
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from fundus_viewer.files import bundled
+from fundus_viewer.gui.theme import apply_theme
+from fundus_viewer.gui.window import MainWindow
+from fundus_viewer.gui.workers import explained
+from fundus_viewer.workflows.child import Failed
+
+
+def prepare(app: QApplication) -> None:
+    app.setApplicationName("Fundus Viewer")
+    app.setDesktopFileName("fundus-viewer")
+    app.setWindowIcon(QIcon(str(bundled("resources") / "icon.png")))
+    apply_theme(app)
+    sys.setswitchinterval(0.001)  # a reading thread hands the interpreter back well within a frame
+    # A collection on another thread would destroy widgets there, which Qt does not survive.
+    gc.disable()
+    collector = QTimer(app, interval=2000)
+    collector.timeout.connect(_collect)
+    collector.start()
+
+
+def _collect() -> None:
+    young, _, old = gc.get_count()
+    if young > 100_000:  # a long list has just been read; it holds no cycles, and walking it would stall the window
+        gc.freeze()
+    else:
+        gc.collect(1 if old < 60 else 2)
+
+
+def run(folder: Path | None, study_file: Path | None, device: str) -> int:
+    app = QApplication(sys.argv[:1])
+    prepare(app)
+    window = MainWindow(device)
+
+    def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        details = "".join(traceback.format_exception(kind, error, trace))
+        window.show_problem(explained(Failed(f"Something unexpected went wrong: {kind.__name__}: {error}", details)))
+
+    sys.excepthook = report
+    signal.signal(signal.SIGINT, lambda *_: window.close())
+    window.show()
+    if folder:
+        window.open_folder(folder, study_file)
+    return app.exec()

@@ -1,0 +1,1 @@
+"""One dialog to a file."""

@@ -1,0 +1,52 @@
+"""Agreement between graders, and with the model."""
+
+from PySide6.QtWidgets import QWidget
+
+from fundus_viewer.exchange.readout import agreement_table
+from fundus_viewer.gui import theme
+from fundus_viewer.gui.link import Link
+from fundus_viewer.gui.plots import Plot
+from fundus_viewer.gui.widgets import STRETCH, Dialog, Table, button, label, row
+from fundus_viewer.study.agreement import Agreement, agreements, bland_altman
+from fundus_viewer.study.outbox import Outbox
+
+_NOTE = "Two graders who accept one proposal agree trivially, so assisted and unassisted gradings are kept apart."
+
+
+class AgreementDialog(Dialog):
+    def __init__(self, parent: QWidget, link: Link) -> None:
+        super().__init__(parent, "Agreement", 1180, 600)
+        self._pairs: list[Agreement] = []
+        self.table, self.plot, self._note = (
+            Table(),
+            Plot("mean vCDR", "first less second"),
+            label("Working it out…", "muted"),
+        )
+        self.table.setMaximumHeight(200)
+        self.table.selectionModel().currentRowChanged.connect(self._draw)
+        self.lay_out(self.table, self.plot, row(self._note, STRETCH, button("Close", self.accept, "primary")))
+        link.background.run(lambda: Outbox(link.study).deliver())
+        link.background.run(lambda: agreements(link.study), self._fill, self)
+
+    def _fill(self, pairs: list[Agreement]) -> None:
+        self._pairs = pairs
+        self.table.fill(agreement_table(pairs))
+        self.table.selectRow(0)
+        self._note.setText(_NOTE if pairs else "No eye has a final grading yet.")
+
+    def _draw(self) -> None:
+        self.plot.clear()
+        if self.table.selected is not None:
+            vcdrs = self._pairs[self.table.selected].vcdrs
+            self.plot.plot(
+                vcdrs.mean(axis=1),
+                vcdrs[:, 0] - vcdrs[:, 1],
+                pen=None,
+                symbol="o",
+                symbolSize=7,
+                symbolBrush=theme.ACCENT,
+                symbolPen=None,
+            )
+            for level in bland_altman(vcdrs) or ():
+                self.plot.level(level)
+            self.plot.setXRange(0, 1)

@@ -1,0 +1,112 @@
+"""One eye's visits: side by side at one scale, flickering, and as a trend."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QLabel, QScrollArea, QWidget
+
+from fundus_viewer.exchange import readout
+from fundus_viewer.gui import theme
+from fundus_viewer.gui.link import Link
+from fundus_viewer.gui.plots import Plot
+from fundus_viewer.gui.widgets import STRETCH, Dialog, button, column, holder, label, row, to_image
+from fundus_viewer.review.visits import Visit, aligned_visits
+from fundus_viewer.study.patients import runs_of_one_source, visit_position
+from fundus_viewer.study.rows import Row
+
+LARGE, SMALL = 350, 170
+FLICKER_MILLISECONDS = 450
+
+
+class VisitsDialog(Dialog):
+    def __init__(self, parent: QWidget, link: Link, rows: Sequence[Row]) -> None:
+        super().__init__(parent, f"Visits: patient {rows[0].facts.patient}, {rows[0].eye}", 1040, 680)
+        self.visits: list[Visit] = []
+        self._phase = 0
+        self._strip = row()
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setFrameShape(QFrame.Shape.NoFrame)
+        scroll.setFixedHeight(SMALL + 64)
+        scroll.setWidget(holder(self._strip))
+        self.flicker, self._showing = QLabel("Aligning…"), label()
+        self.flicker.setFixedSize(LARGE, LARGE)
+        self.pair = QComboBox(), QComboBox()
+        self._outlined = QCheckBox("Outlines")
+        self._timer = QTimer(self, interval=FLICKER_MILLISECONDS)
+        self._timer.timeout.connect(self._flick)
+        runs = runs_of_one_source(rows)
+        note = (
+            "Hollow marks are automatic results."
+            + " The line breaks where the model or grader changes: a step there may be theirs." * (len(runs) > 1)
+        )
+        self.lay_out(
+            scroll,
+            row(
+                column(self.flicker, self._showing),
+                column(_trend(runs, link.session.settings.vcdr_flag), label(note, "muted", wrap=True)),
+            ),
+            row(label("Flicker"), *self.pair, self._outlined, STRETCH, button("Close", self.accept, "primary")),
+        )
+        link.background.run(
+            partial(aligned_visits, link.study, rows, round(LARGE * self.devicePixelRatioF())), self._fill, self
+        )
+
+    def _fill(self, visits: list[Visit]) -> None:
+        self.visits = visits
+        for visit in visits:
+            picture, source = QLabel(), label(readout.source_text(visit.row), "muted")
+            picture.setPixmap(self._pixmap(visit, SMALL, outlined=True))
+            source.setFixedWidth(SMALL)
+            self._strip.addLayout(
+                column(
+                    picture,
+                    label(f"{readout.visit_text(visit.row)}   vCDR {readout.number(visit.row.vcdr)}"),
+                    source,
+                    STRETCH,
+                )
+            )
+        self._strip.addStretch()
+        for box in self.pair:
+            box.addItems([readout.visit_text(visit.row) for visit in visits])
+        self.pair[1].setCurrentIndex(len(visits) - 1)
+        if visits:
+            self._flick()
+            self._timer.start()
+        else:
+            self.flicker.setText("No visit has both a photo and outlines.")
+
+    def _pixmap(self, visit: Visit, side: int, outlined: bool) -> QPixmap:
+        ratio = self.devicePixelRatioF()
+        image = to_image(visit.outlined if outlined else visit.plain)
+        pixmap = QPixmap.fromImage(image.scaledToWidth(round(side * ratio), Qt.TransformationMode.SmoothTransformation))
+        pixmap.setDevicePixelRatio(ratio)
+        return pixmap
+
+    def _flick(self) -> None:
+        self._phase = 1 - self._phase
+        visit = self.visits[self.pair[self._phase].currentIndex()]
+        self.flicker.setPixmap(self._pixmap(visit, LARGE, self._outlined.isChecked()))
+        self._showing.setText(
+            readout.visit_text(visit.row) + ("" if visit.on_vessels else ": vessels do not match; aligned on the disc")
+        )
+
+
+def _trend(runs: list[list[Row]], flag: float) -> Plot:
+    plot = Plot(y_label="vCDR")
+    for run in runs:
+        fill = None if run[0].status == "automatic" else theme.ACCENT
+        plot.plot(
+            [visit_position(r) for r in run],
+            [r.vcdr for r in run],
+            pen=theme.ACCENT,
+            symbol="o",
+            symbolPen=theme.ACCENT,
+            symbolBrush=fill,
+        )
+    plot.getAxis("bottom").setTicks([[], [(visit_position(r), readout.visit_text(r)) for run in runs for r in run]])
+    plot.getViewBox().setDefaultPadding(0.1)
+    plot.level(flag)
+    plot.setYRange(0, 1, padding=0)
+    return plot

@@ -1,0 +1,100 @@
+"""The lit field of view in a photo: where it lies, whether there are two, and whether it is stretched."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from fundus_viewer.anatomy.outline import Box, Floats
+from fundus_viewer.photos.photo import Photo
+
+SKETCH_SIDE = 256
+MIN_STRETCH = 1.05  # real apertures and the fit differ from a circle by less
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    box: Box
+    edge: Floats  # convex polygon, in the photo's pixels
+    stretch: float = 1.0
+    in_colour: bool = True
+
+    def clearance(self, points: Floats) -> Floats:
+        """Each point's distance to the field's edge; negative outside."""
+        start = self.edge
+        along = np.roll(start, -1, axis=0) - start
+        inward = along[:, ::-1] * (-1, 1) / np.maximum(np.hypot(*along.T), 1e-9)[:, None]
+        return np.asarray((points @ inward.T - (start * inward).sum(axis=1)).min(axis=1))
+
+
+def find_fields(photo: Photo, region: Box | None = None) -> list[Field]:
+    """The field, or two from left to right when the region holds two pictures."""
+    region = region or photo.box
+    step = max(region.width, region.height) / SKETCH_SIDE
+    size = max(round(region.width / step), 1), max(round(region.height / step), 1)
+    sketch = photo.cut(region, *size)
+    lit = _lit(sketch)
+    parts = sorted(cv2.findContours(lit, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=cv2.contourArea)[::-1]
+    if not parts or cv2.contourArea(parts[0]) < 0.02 * lit.size:
+        parts = [np.array([[[0, 0]], [[size[0] - 1, 0]], [[size[0] - 1, size[1] - 1]], [[0, size[1] - 1]]], np.int32)]
+    large = [part for part in parts[:2] if cv2.contourArea(part) >= 0.6 * cv2.contourArea(parts[0])]
+    if len(large) == 1:
+        large = _split_at_waist(large[0])
+    scale = np.array([region.width / size[0], region.height / size[1]])
+    fields = [_field(part, sketch, scale, region) for part in large]
+    return sorted(fields, key=lambda field: field.box.left + field.box.top)
+
+
+def _lit(sketch: np.ndarray) -> np.ndarray:
+    """Where the picture differs from its surround, which may be black, grey or white."""
+    brightness = cv2.max(cv2.max(sketch[..., 0], sketch[..., 1]), sketch[..., 2])
+    corners = sketch[np.ix_([0, -1], [0, -1])] if min(sketch.shape[:2]) < 5 else sketch[np.ix_([2, -3], [2, -3])]
+    surround = np.median(corners.reshape(-1, 3), axis=0)
+    if surround.min() > 235:
+        lit = cv2.min(cv2.min(sketch[..., 0], sketch[..., 1]), sketch[..., 2]) < 235
+    else:
+        black = surround.max() if surround.max() < 60 and np.ptp(surround) < 10 else 0
+        lit = brightness > black + 3 + 0.04 * (np.percentile(brightness[::4, ::4], 90) - black)
+    # Opening drops burned-in text and the camera's orientation notch.
+    return cv2.morphologyEx(lit.astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+
+
+def _split_at_waist(part: np.ndarray) -> list[np.ndarray]:
+    """Two round fields that touch make one shape with a narrow waist."""
+    left, _, width, height = cv2.boundingRect(part)
+    middle = left + width // 2
+    waist = part[np.abs(part[:, 0, 0] - middle) <= 1, 0, 1]
+    if width < 1.5 * height or not waist.size or np.ptp(waist) > 0.8 * height:
+        return [part]
+    return [part[part[:, 0, 0] < middle], part[part[:, 0, 0] >= middle]]
+
+
+def _field(part: np.ndarray, sketch: np.ndarray, scale: Floats, region: Box) -> Field:
+    left, top, width, height = cv2.boundingRect(part)
+    origin = np.array([region.left, region.top])
+    hull = cv2.convexHull(part)[:, 0] + 0.5
+    # Boundary pixels' centres lie half a pixel inside the true edge.
+    edge = (hull + 0.5 * np.sign(hull - (left + width / 2, top + height / 2))) * scale + origin
+    red, green, blue = cv2.mean(sketch[top : top + height, left : left + width])[:3]
+    in_colour = red > 0.4 * green and bool(np.ptp(sketch[::4, ::4], axis=2).mean() > 1 or abs(red - blue) > 1)
+    box = Box(*((left, top) * scale + origin).tolist(), *((width, height) * scale).tolist())
+    return Field(box, edge, _stretch(part[:, 0].astype(float), scale), in_colour)
+
+
+def _stretch(boundary: Floats, scale: Floats) -> float:
+    """Width over height of the upright ellipse through the boundary's curved parts; 1 unless that is certain."""
+    low, high = boundary.min(axis=0), boundary.max(axis=0)
+    curved = boundary[((boundary > low + 2) & (boundary < high - 2)).all(axis=1)]
+    if len(curved) < 0.25 * len(boundary) or len(curved) < 60:
+        return 1.0
+    x, y = ((curved - (low + high) / 2) * scale).T
+    terms = np.column_stack([x * x, y * y, x, y])
+    kept = np.ones(len(terms), bool)
+    for _ in range(3):
+        fit = np.linalg.lstsq(terms[kept], np.ones(kept.sum()), rcond=None)[0]
+        misses = np.abs(terms @ fit - 1)
+        kept = misses <= np.quantile(misses, 0.85)
+    if min(fit[:2]) <= 0 or misses[kept].max() > 0.02:
+        return 1.0
+    stretch = float(np.sqrt(fit[1] / fit[0]))
+    return stretch if MIN_STRETCH < max(stretch, 1 / stretch) < 2.2 else 1.0

@@ -1,0 +1,145 @@
+"""Mask files: writing ours, and reading the encodings that people have."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+from PIL.PngImagePlugin import PngInfo
+
+from fundus_viewer.anatomy.analysis import Outlines
+from fundus_viewer.anatomy.outline import Outline, Pixels
+from fundus_viewer.errors import FundusError
+from fundus_viewer.files import written_aside
+from fundus_viewer.photos.photo import PhotoError, check_size
+
+RIM, CUP = 128, 255
+MARK = "fundus-viewer"  # PNG text key: "<status> <digest of the pixels>"
+
+
+class MaskError(FundusError):
+    pass
+
+
+def render_mask(outlines: Outlines, width: int, height: int) -> Pixels:
+    mask = np.zeros((height, width), np.uint8)
+    outlines.disc.paint(mask, RIM)
+    if outlines.cup:
+        outlines.cup.paint(mask, CUP)
+    return mask
+
+
+def write_mask(path: Path, mask: Pixels, status: str) -> None:
+    info = PngInfo()
+    info.add_text(MARK, f"{status} {_digest(mask)}")
+    with written_aside(path, durable=False) as scratch:
+        Image.fromarray(mask).save(scratch, "PNG", pnginfo=info, compress_level=1)
+
+
+def exported_status(path: Path) -> str | None:
+    """The status that a mask had when we exported it, unless its pixels have changed since."""
+    pixels, mark = _open(path)
+    status, _, digest = mark.partition(" ")
+    return status if digest == _digest(pixels) else None
+
+
+def same_labels(path: Path, mask: Pixels) -> bool:
+    return np.array_equal(_open(path)[0], mask)
+
+
+def read_mask(path: Path) -> tuple[Outlines, tuple[int, int]]:
+    """The outlines in one file that holds disc and cup, and its width and height."""
+    if path.suffix.lower() == ".json":
+        return _read_labelme(path)
+    labels, _ = _open(path)
+    background = _background(labels)
+    rim, cup = _levels(labels, background)
+    disc = Outline.from_mask(labels != background)
+    assert disc is not None and rim != background
+    return Outlines(disc, None if cup is None else Outline.from_mask(labels == cup)), labels.shape[::-1]
+
+
+def read_part(path: Path) -> tuple[Outline | None, tuple[int, int]]:
+    """The outline in a file that holds only the disc or only the cup."""
+    labels, _ = _open(path)
+    if len(_present(labels)) > 2:
+        raise MaskError("a separate disc or cup mask must have two levels, and this has more")
+    return Outline.from_mask(labels != _background(labels)), labels.shape[::-1]
+
+
+def _digest(mask: np.ndarray) -> str:
+    return hashlib.sha256(np.ascontiguousarray(mask).data).hexdigest()[:16]
+
+
+def _open(path: Path) -> tuple[np.ndarray, str]:
+    try:
+        with Image.open(path) as image:
+            check_size(*image.size)
+            ImageOps.exif_transpose(image, in_place=True)
+            as_is = image.mode in ("L", "I", "I;16")
+            return np.asarray(image if as_is else image.convert("L")), str(image.info.get(MARK, ""))
+    except (OSError, SyntaxError, ValueError, PhotoError) as error:
+        raise MaskError(f"it cannot be read as an image ({error})") from error
+
+
+def _present(labels: np.ndarray) -> list[int]:
+    return np.flatnonzero(np.bincount(labels.ravel())).tolist()
+
+
+def _background(labels: np.ndarray) -> int:
+    return int(np.bincount(np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])).argmax())
+
+
+def _levels(labels: np.ndarray, background: int) -> tuple[int, int | None]:
+    """The rim's and the cup's level. The cup is the one that the other surrounds, whatever their numbers."""
+    levels = [level for level in _present(labels) if level != background]
+    if not levels:
+        raise MaskError("it is blank")
+    if len(levels) > 2:
+        raise MaskError(f"it has {len(levels) + 1} grey levels, not 2 or 3; save it as PNG without smoothing")
+    if len(levels) == 1:
+        return levels[0], None
+    rows, columns = np.nonzero(labels != background)
+    window = np.pad(
+        labels[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1], 1, constant_values=background
+    )
+    outside = window == background
+    beside = np.roll(outside, 1, 0) | np.roll(outside, -1, 0) | np.roll(outside, 1, 1) | np.roll(outside, -1, 1)
+    contact = {level: int((beside & (window == level)).sum()) for level in levels}
+    cup, rim = sorted(levels, key=lambda level: contact[level])
+    if (background, *levels) == (0, RIM, CUP) and contact[RIM] > 0.2 * contact[CUP]:
+        return RIM, CUP
+    if contact[cup] > 0.5 * contact[rim]:
+        raise MaskError(f"it is ambiguous: neither level {levels[0]} nor {levels[1]} surrounds the other")
+    return rim, cup
+
+
+def _read_labelme(path: Path) -> tuple[Outlines, tuple[int, int]]:
+    found: dict[str, Outline] = {}
+    try:
+        document = json.loads(path.read_bytes())
+        for shape in document["shapes"]:
+            label = shape["label"].casefold().strip()
+            is_cup, is_disc = "cup" in label or label == "oc", "disc" in label or "disk" in label or label == "od"
+            if not (is_cup or is_disc):
+                continue
+            part = "cup" if is_cup else "disc"
+            if part in found:
+                raise MaskError(f"it is ambiguous: two shapes are labelled as the {part}")
+            found[part] = _labelme_outline(shape.get("shape_type") or "polygon", np.array(shape["points"], float))
+        size = int(document["imageWidth"]), int(document["imageHeight"])
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, IndexError) as error:
+        raise MaskError(f"it is no labelme file ({type(error).__name__}: {error})") from error
+    if "disc" not in found:
+        raise MaskError("no shape is labelled “disc”")
+    return Outlines(found["disc"], found.get("cup")), size
+
+
+def _labelme_outline(kind: str, points: np.ndarray) -> Outline:
+    if kind == "circle":
+        diameter = 2 * float(np.hypot(*(points[1] - points[0])))
+        return Outline.ellipse(tuple(points[0]), diameter, diameter)
+    if kind != "polygon" or len(points) < 3 or not np.isfinite(points).all():
+        raise MaskError(f"its {kind} of {len(points)} points is no outline; draw a polygon or a circle")
+    return Outline.from_points(points)

@@ -1,0 +1,101 @@
+"""A decoded photo, and cutting a box out of it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import cv2
+import numpy as np
+
+from fundus_viewer.anatomy.analysis import Eye
+from fundus_viewer.anatomy.outline import Box, Pixels
+from fundus_viewer.errors import FundusError
+
+MAX_PIXELS = 150_000_000
+
+
+class PhotoError(FundusError):
+    """A file that yields no photo. `passing` marks a read error that is worth another try."""
+
+    def __init__(self, cause: str, *, passing: bool = False) -> None:
+        super().__init__(cause)
+        self.passing = passing
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise PhotoError(f"{width} × {height} pixels is over the limit of {MAX_PIXELS // 10**6} megapixels")
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """What the file says about itself. It never holds a patient's name."""
+
+    patient: str = ""
+    eye: Eye | None = None
+    visit: str = ""
+    mm_per_pixel: float | None = None  # between rows
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """Upright RGB pixels, perhaps decoded at a fraction of the photo's `width` and `height`."""
+
+    pixels: Pixels
+    width: int
+    height: int
+    reduction: float = 1
+    fingerprint: str = ""
+    metadata: Metadata = field(default_factory=Metadata)
+    at_full_size: Callable[[], "Photo"] | None = None
+
+    @classmethod
+    def of(cls, pixels: Pixels) -> "Photo":
+        return cls(pixels, pixels.shape[1], pixels.shape[0])
+
+    @property
+    def box(self) -> Box:
+        return Box(0, 0, self.width, self.height)
+
+    def without_pixels(self) -> "Photo":
+        return replace(self, pixels=np.zeros((0, 0, 3), np.uint8), at_full_size=None)
+
+    def cut(self, box: Box, width: int, height: int) -> Pixels:
+        """The box, given in the photo's own pixels, resampled without aliasing; black beyond the photo."""
+        if self.at_full_size and box.width / self.reduction < 0.75 * width:
+            return self.at_full_size().cut(box, width, height)
+        box = box.scaled(1 / self.reduction)
+        left, top = max(math.floor(box.left) - 2, 0), max(math.floor(box.top) - 2, 0)
+        right, bottom = max(math.ceil(box.left + box.width) + 2, 0), max(math.ceil(box.top + box.height) + 2, 0)
+        window: np.ndarray = self.pixels[top:bottom, left:right]
+        if window.size == 0:
+            return np.zeros((height, width, 3), np.uint8)
+        step_x, step_y, x, y = box.width / width, box.height / height, box.left - left, box.top - top
+        # Halving is OpenCV's fastest area filter; what remains, under 1.5, is safe to interpolate.
+        while min(step_x, step_y) >= 1.5 and min(window.shape[:2]) >= 4:
+            rows, columns = window.shape[0] // 2, window.shape[1] // 2
+            window = cv2.resize(window[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
+            step_x, step_y, x, y = step_x / 2, step_y / 2, x / 2, y / 2
+        matrix = np.array([[step_x, 0, x + step_x / 2 - 0.5], [0, step_y, y + step_y / 2 - 0.5]])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return np.asarray(cv2.warpAffine(window, matrix, (width, height), flags=flags), np.uint8)
+
+
+def to_eight_bits(pixels: np.ndarray) -> Pixels:
+    """Scale deeper pixels by the bits in use, since cameras put 10, 12 or 14 bits into 16."""
+    if pixels.dtype == np.uint8:
+        return pixels
+    if not np.isfinite(peak := float(pixels.max())):
+        raise PhotoError("the pixels are not all numbers")
+    white = 1 if peak <= 1 else next((2**bits - 1 for bits in (8, 10, 12, 14, 16) if peak < 2**bits), peak)
+    return np.asarray(cv2.convertScaleAbs(pixels.astype(np.float32).clip(0), alpha=255 / white), np.uint8)
+
+
+def to_rgb(pixels: np.ndarray) -> Pixels:
+    """Eight-bit RGB from grey, RGB or RGBA of any depth. What is transparent becomes black."""
+    if pixels.ndim == 2:
+        return np.dstack([to_eight_bits(pixels)] * 3)
+    rgb = np.ascontiguousarray(to_eight_bits(pixels[..., :3]))
+    if pixels.shape[2] == 4 and pixels[..., 3].any():
+        return rgb * (pixels[..., 3:] > 0)
+    return rgb

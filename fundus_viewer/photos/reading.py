@@ -1,0 +1,124 @@
+"""Reading a photo file. The content decides the format; the extension does not."""
+
+import hashlib
+import io
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+import simplejpeg
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from fundus_viewer.anatomy.outline import Pixels
+from fundus_viewer.photos.photo import Photo, PhotoError, check_size, to_rgb
+
+FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "JPEG2000")
+MAX_FILE_BYTES = 2**30
+ANALYSIS_SIDE = 960  # a whole field this wide shows the disc in as many pixels as the networks take
+CUT_OFF = "the file is cut off or damaged"
+
+Image.MAX_IMAGE_PIXELS = None  # check_size holds the limit, with a message of our own
+
+# EXIF orientation → (swap the axes, then flip rows, then flip columns)
+_TURNS = {2: (0, 0, 1), 3: (0, 1, 1), 4: (0, 1, 0), 5: (1, 0, 0), 6: (1, 0, 1), 7: (1, 1, 1), 8: (1, 1, 0)}
+
+
+def read_photo(path: Path, min_side: int | None = None) -> Photo:
+    """Decode a file. With `min_side`, a JPEG is decoded only as large as that longer side needs."""
+    return _decode(_read_bytes(path), min_side)
+
+
+def is_dicom(head: bytes) -> bool:
+    return head[128:132] == b"DICM"
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise PhotoError("the file is over the limit of 1 GB")
+        return path.read_bytes()
+    except OSError as error:
+        raise PhotoError(f"the file cannot be read: {error.strerror}", passing=True) from error
+
+
+def _decode(data: bytes, min_side: int | None) -> Photo:
+    if not data:
+        raise PhotoError("the file is empty")
+    try:
+        if is_dicom(data):
+            from fundus_viewer.photos.dicom import decode_dicom
+
+            return _fingerprinted(decode_dicom(data))
+        with Image.open(io.BytesIO(data), formats=FORMATS) as image:
+            check_size(*image.size)
+            if image.format in ("JPEG", "MPO"):
+                return _decode_jpeg(data, image, min_side)
+            return _fingerprinted(Photo.of(_decode_other(data, image)))
+    except PhotoError:
+        raise
+    except UnidentifiedImageError as error:
+        raise PhotoError("the file is no image in a known format, or its header is damaged") from error
+    except Exception as error:  # decoders raise all kinds on broken files, and each must fail alone
+        raise PhotoError(f"{CUT_OFF} ({error})") from error
+
+
+def _fingerprinted(photo: Photo) -> Photo:
+    return replace(photo, fingerprint=hashlib.sha256(photo.pixels.data).hexdigest()[:32])
+
+
+def _orientation(image: Image.Image) -> int:
+    orientation = image.getexif().get(ExifTags.Base.Orientation)
+    return orientation if orientation in _TURNS else 1
+
+
+def _upright(pixels: Pixels, orientation: int) -> Pixels:
+    swap, flip_rows, flip_columns = _TURNS.get(orientation, (0, 0, 0))
+    turned = pixels.swapaxes(0, 1) if swap else pixels
+    return np.ascontiguousarray(turned[:: -1 if flip_rows else 1, :: -1 if flip_columns else 1])
+
+
+def _decode_jpeg(data: bytes, image: Image.Image, min_side: int | None) -> Photo:
+    orientation = _orientation(image)
+    width, height = image.size
+    reduction = next((by for by in (8, 4, 2) if min_side and max(width, height) // by >= min_side), 1)
+    try:
+        # Strict, because libjpeg otherwise fills what is missing with grey.
+        pixels = simplejpeg.decode_jpeg(
+            data, min_width=-(-width // reduction), min_height=-(-height // reduction), strict=True
+        )
+    except ValueError as error:
+        if any(sign in str(error).lower() for sign in ("premature end", "bad huffman", "instead of rst")):
+            raise PhotoError(CUT_OFF) from error
+        pixels = None  # a harmless oddity, such as padding between markers
+    if pixels is None or image.mode == "CMYK":
+        pixels = np.asarray(image.convert("RGB").reduce(reduction))
+    if orientation >= 5:
+        width, height = height, width
+    digest = hashlib.sha256(bytes([orientation]))
+    digest.update(_compressed_picture(data))
+    full = cache(lambda: _decode(data, None)) if reduction > 1 else None
+    return Photo(_upright(pixels, orientation), width, height, reduction, digest.hexdigest()[:32], at_full_size=full)
+
+
+def _compressed_picture(jpeg: bytes) -> memoryview:
+    """The bytes from the first scan to the end marker. Unlike pixels, they do not depend on the decoder."""
+    at = 2
+    while (at := jpeg.index(b"\xff", at)) and jpeg[at + 1] != 0xDA:
+        at += 1 if jpeg[at + 1] in (0x00, 0xFF) else 2 + int.from_bytes(jpeg[at + 2 : at + 4])
+    return memoryview(jpeg)[at : jpeg.find(b"\xff\xd9", at)]
+
+
+def _decode_other(data: bytes, image: Image.Image) -> Pixels:
+    """Pillow keeps only the top byte of deep colour, which ruins 12-bit pictures; OpenCV reads those."""
+    deep_tiff = image.format == "TIFF" and np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)) > 8
+    deep_png = image.format == "PNG" and data[24] > 8
+    if deep_tiff or deep_png:
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
+        if pixels is None:
+            raise PhotoError(CUT_OFF)
+        return to_rgb(pixels)
+    ImageOps.exif_transpose(image, in_place=True)
+    mode = "RGBA" if image.has_transparency_data else "RGB"
+    return to_rgb(np.asarray(image if image.mode == mode else image.convert(mode)))

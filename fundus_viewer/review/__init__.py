@@ -1,0 +1,1 @@
+"""The grader's state: current eye, order, filters and undo. Free of Qt."""

@@ -1,0 +1,1 @@
+"""The SQLite study: photos, analyses and append-only revisions."""

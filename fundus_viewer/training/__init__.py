@@ -1,0 +1,1 @@
+"""Recipes, the trainer, evaluation and the retraining gate."""

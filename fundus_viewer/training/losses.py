@@ -1,0 +1,46 @@
+"""Losses. Each skips the targets that are NaN, so an unknown cup teaches nothing."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from fundus_viewer.vision.model_file import NetworkSpec
+from fundus_viewer.vision.networks import Output
+
+_SCORE_WEIGHTS = {"fundus": 0.3, "right_eye": 0.3, "ovality": 1.0}
+
+
+def _log_dice(probabilities: Tensor, truth: Tensor, smoothing: float) -> Tensor:
+    overlap = 2 * (probabilities * truth).sum((-2, -1)) + smoothing
+    return -torch.log(overlap / ((probabilities.square() + truth.square()).sum((-2, -1)) + smoothing))
+
+
+def _known_mean(losses: Tensor, known: Tensor) -> Tensor:
+    return (losses * known).sum() / known.sum().clamp(min=1)
+
+
+def combined_loss(spec: NetworkSpec, output: Output, maps: Tensor, scores: Tensor) -> Tensor:
+    """Cross-entropy plus log-Dice on the maps, cross-entropy on the verdicts, Huber on the ovality."""
+    total = scores.new_zeros(())
+    if output.maps is not None:
+        logits = functional.interpolate(output.maps.float().contiguous(), maps.shape[-2:], mode="bilinear")
+        known, truth = ~maps[:, :, 0, 0].isnan(), maps.nan_to_num()
+        entropy = functional.binary_cross_entropy_with_logits(logits, truth, reduction="none").mean((2, 3))
+        total = total + len(spec.maps) * _known_mean(2 * entropy + _log_dice(logits.sigmoid(), truth, 10), known)
+    if output.scores is None:
+        return total
+    predicted = dict(zip(spec.scores, output.scores.float().T, strict=True))
+    if "tilted" in predicted:  # a two-way softmax is the sigmoid of the difference
+        predicted["tilted"] = predicted["tilted"] - predicted.pop("untilted")
+    for name, values in predicted.items():
+        target = scores[:, spec.scores.index(name)]
+        measure = functional.smooth_l1_loss if name == "ovality" else functional.binary_cross_entropy_with_logits
+        losses = measure(values, target.nan_to_num(), reduction="none")
+        total = total + _SCORE_WEIGHTS.get(name, 1.0) * _known_mean(losses, ~target.isnan())
+    return total
+
+
+def log_dice_loss(spec: NetworkSpec, output: Output, maps: Tensor, scores: Tensor) -> Tensor:
+    """Sevastopolsky's −log Dice."""
+    assert output.maps is not None
+    return _log_dice(output.maps.float().sigmoid(), maps, 1e-3).mean()

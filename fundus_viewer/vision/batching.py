@@ -1,0 +1,93 @@
+"""Analysing many files on all the cores there are."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from itertools import islice
+from pathlib import Path
+from typing import Generic, NamedTuple, TypeVar
+
+import cv2
+import torch
+
+from fundus_viewer.anatomy.analysis import Analysis
+from fundus_viewer.photos.photo import Photo, PhotoError
+from fundus_viewer.photos.reading import ANALYSIS_SIDE, read_photo
+from fundus_viewer.vision.device import usable_cores
+from fundus_viewer.vision.pipeline import Analyzer
+
+log = logging.getLogger(__name__)
+Item = TypeVar("Item")
+
+BATCH = 8
+BATCH_BYTES = 100 * 2**20  # large photos make smaller batches
+MAX_WORKERS = 12  # beyond this, threads only queue for the interpreter
+
+
+class Outcome(NamedTuple):
+    """A file's analyses and its photo without the pixels, or why it could not be read."""
+
+    photo: Photo | None
+    analyses: list[Analysis]
+    error: PhotoError | None = None
+
+
+class _Job(NamedTuple, Generic[Item]):
+    item: Item
+    photo: Photo
+
+
+def analyse_files(
+    analyzer: Analyzer, items: Iterator[Item], path_of: Callable[[Item], Path]
+) -> Iterator[list[tuple[Item, Outcome]]]:
+    """Yield batches as they finish. Items are drawn as late as possible, so the caller may reorder them.
+
+    Each thread takes a batch all the way, so one's decoding overlaps another's networks. That scales
+    better than threads inside each small convolution.
+    """
+    workers, threads = min(usable_cores(), MAX_WORKERS), (torch.get_num_threads(), cv2.getNumThreads())
+    running: set[Future[list[tuple[Item, Outcome]]]] = set()
+    pool = ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(1,))
+    cv2.setNumThreads(1)
+    size = 1  # the first results come at once
+    try:
+        while True:
+            while len(running) <= workers and (batch := list(islice(items, size))):
+                running.add(pool.submit(_analyse_batch, analyzer, batch, path_of))
+                size = min(2 * size, BATCH if analyzer.device.is_cpu else 2 * BATCH)
+            if not running:
+                return
+            finished, running = wait(running, return_when=FIRST_COMPLETED)
+            yield [outcome for future in finished for outcome in future.result()]
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads[0])
+        cv2.setNumThreads(threads[1])
+
+
+def _analyse_batch(
+    analyzer: Analyzer, items: Sequence[Item], path_of: Callable[[Item], Path]
+) -> list[tuple[Item, Outcome]]:
+    outcomes: list[tuple[Item, Outcome]] = []
+    jobs: list[_Job[Item]] = []
+    for item in items:
+        try:
+            jobs.append(_Job(item, read_photo(path_of(item), ANALYSIS_SIDE)))
+        except PhotoError as error:
+            outcomes.append((item, Outcome(None, [], error)))
+        if sum(job.photo.pixels.nbytes for job in jobs) > BATCH_BYTES:
+            outcomes, jobs = outcomes + _analyse(analyzer, jobs), []
+    return outcomes + _analyse(analyzer, jobs)
+
+
+def _analyse(analyzer: Analyzer, jobs: list[_Job[Item]]) -> list[tuple[Item, Outcome]]:
+    try:
+        results = analyzer.analyse([job.photo for job in jobs])
+    except (ValueError, ArithmeticError, IndexError, cv2.error, PhotoError) as error:
+        if len(jobs) > 1:  # one odd picture must not take its batch with it
+            return [outcome for job in jobs for outcome in _analyse(analyzer, [job])]
+        log.debug("Analysis failed", exc_info=True)
+        return [(jobs[0].item, Outcome(None, [], PhotoError(f"the analysis broke down ({error})")))]
+    return [
+        (item, Outcome(photo.without_pixels(), analyses)) for (item, photo), analyses in zip(jobs, results, strict=True)
+    ]

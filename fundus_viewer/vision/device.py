@@ -1,0 +1,56 @@
+"""Choosing the processor that the networks run on, and its fastest safe precision."""
+
+import os
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from fundus_viewer.errors import FundusError
+
+
+@dataclass(frozen=True)
+class Device:
+    target: torch.device
+    dtype: torch.dtype
+
+    @property
+    def is_cpu(self) -> bool:
+        return self.target.type == "cpu"
+
+    @property
+    def label(self) -> str:
+        if self.target.type == "cuda":
+            return torch.cuda.get_device_name(self.target)
+        return "CPU" if self.is_cpu else "Apple GPU"
+
+    def training_precision(self) -> AbstractContextManager[Any]:
+        """bfloat16 needs no loss scaling, so it is the only half precision that training uses."""
+        on_cuda = self.target.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+        if on_cuda or self.dtype == torch.bfloat16:
+            return torch.autocast(self.target.type, torch.bfloat16)
+        return torch.autocast("cpu", enabled=False)
+
+
+def choose_device(name: str = "auto") -> Device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    try:
+        target = torch.device(name)
+        torch.zeros(1, device=target)
+    except (RuntimeError, AssertionError, ImportError) as error:
+        cause = str(error).splitlines()[0][:160]
+        raise FundusError(f"The device “{name}” cannot be used (choose auto, cpu, cuda or mps): {cause}") from error
+    if target.type != "cpu":
+        return Device(target, torch.float16)
+    return Device(target, torch.bfloat16 if _has_native_bfloat16() else torch.float32)
+
+
+def _has_native_bfloat16() -> bool:
+    """Emulated bfloat16 is slower than float32, so only real instructions count."""
+    return not os.environ.get("FUNDUS_NO_BFLOAT16") and bool(torch.cpu._is_avx512_bf16_supported())
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,65 @@
+"""How much an automatic result needs a look, and why."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from fundus_viewer.anatomy.outline import Floats, Pixels
+from fundus_viewer.vision.tracing import sigmoid
+
+
+class Signs(NamedTuple):
+    disc_missing: float  # 1 less the finder's peak probability
+    disc_vagueness: float
+    cup_vagueness: float
+    blur: float
+    darkness: float
+    glare: float
+    cut: float  # how far the disc reaches past the field's edge, in diameters
+
+
+# Each sign's value at doubt 0 and at doubt 0.5, set on validation photos, and what the grader is told.
+_SCALES = {
+    "disc_missing": (0.02, 0.2, "this may not be the disc"),
+    "disc_vagueness": (0.04, 0.10, "the disc's edge is unclear"),
+    "cup_vagueness": (0.0, 0.19, "the cup's edge is unclear"),
+    "blur": (0.7, 0.8, "the disc is blurred"),
+    "darkness": (0.75, 0.88, "the disc is too dark"),
+    "glare": (0.3, 0.6, "the disc is overexposed"),
+    "cut": (-0.03, -0.01, "the disc touches the field's edge"),
+}
+
+
+def vagueness(views: Floats) -> float:
+    """The Dice that a map expects to lose by its own probabilities, plus what its views disagree by."""
+    probabilities = sigmoid(views)
+    mean = probabilities.mean(axis=0)
+    inside = mean > 0.5
+    total = float(mean.sum() + inside.sum()) + 1e-6
+    return 1 - 2 * float(mean[inside].sum()) / total + float(np.ptp(probabilities, axis=0).sum()) / total
+
+
+def picture_faults(crop: Pixels, margin: float) -> tuple[float, float, float]:
+    """Blur, darkness and glare, each from 0 to 1, in the square that holds the disc."""
+    border = round(len(crop) * (1 - 1 / margin) / 2)
+    disc = crop[border : len(crop) - border, border : len(crop) - border]
+    green = cv2.resize(disc[..., 1].astype(np.float32), (80, 80), interpolation=cv2.INTER_AREA)
+    fine, coarse = (cv2.Laplacian(cv2.GaussianBlur(green, (0, 0), sigma), -1).std() for sigma in (1, 2))
+    # Smoothing takes little from a picture that is blurred already.
+    return (
+        float(coarse / (fine + 1e-6)),
+        1 - float(np.percentile(disc[::4, ::4].max(axis=2), 90)) / 255,
+        float((green > 248).mean()),
+    )
+
+
+def weigh(signs: Signs) -> tuple[float, tuple[str, ...]]:
+    """Doubt from 0 to 1, and the remarks that explain it."""
+    odds = {}
+    for name, value in signs._asdict().items():
+        harmless, doubtful, remark = _SCALES[name]
+        odds[remark] = max((value - harmless) / (doubtful - harmless), 0) ** 3
+    total = sum(odds.values())
+    ranked = sorted(odds, key=lambda remark: -odds[remark])
+    return total / (1 + total), tuple(remark for remark in ranked if total >= 1 and odds[remark] >= min(0.5, total / 3))

@@ -1,0 +1,126 @@
+"""A model on disk: one safetensors file whose metadata describes it. Reading it needs no torch."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from fundus_viewer.errors import FundusError
+from fundus_viewer.files import written_aside
+
+FORMAT_VERSION = 1
+SUFFIX = ".safetensors"
+_KEY = "fundus_viewer"
+
+Weights = dict[str, np.ndarray]
+
+
+class ModelError(FundusError):
+    pass
+
+
+@dataclass(frozen=True)
+class NetworkSpec:
+    """One network's architecture and preprocessing, which training and use both read."""
+
+    architecture: Literal["mobile-unet", "plain-unet", "inception-v3"]
+    width: int
+    height: int
+    view: Literal["photo", "field", "disc"]
+    preprocessing: Literal["standardise", "clahe", "scale"]
+    maps: tuple[str, ...] = ()
+    scores: tuple[str, ...] = ()
+    margin: float = 1.0  # a disc view's side, in disc diameters
+    mirror: bool = False  # average with the mirror image
+    temperature: float = 1.0  # divides the tilt logit, to calibrate it
+
+
+@dataclass(frozen=True)
+class Description:
+    name: str
+    networks: dict[str, NetworkSpec]  # by role: finder, outliner, classifier
+    created: str = ""
+    parent: str = ""
+    training: dict[str, Any] = field(default_factory=dict)
+    scores: dict[str, float] = field(default_factory=dict)
+    digest: str = ""
+
+    @property
+    def id(self) -> str:
+        return f"{self.name}-{self.digest[:8]}"
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    description: Description
+    weights: dict[str, Weights]  # by role
+
+
+def write_model(path: Path | Callable[[Description], Path], model: ModelFile) -> Description:
+    """`path` may depend on the description, whose id is known only here."""
+    tensors = {
+        f"{role}.{name}": array for role in model.weights for name, array in as_stored(model.weights[role]).items()
+    }
+    digest = _digest(tensors, asdict(model.description)["networks"])
+    created = model.description.created or datetime.now(UTC).isoformat(timespec="seconds")
+    description = replace(model.description, digest=digest, created=created)
+    metadata = {_KEY: json.dumps({"format": FORMAT_VERSION, **asdict(description)})}
+    with written_aside(path(description) if callable(path) else path) as scratch:
+        scratch.write_bytes(safetensors.numpy.save(tensors, metadata))
+    return description
+
+
+def read_description(path: Path) -> Description:
+    return _describe(path)[0]
+
+
+def read_model(path: Path) -> ModelFile:
+    description, stored_networks = _describe(path)
+    tensors = safetensors.numpy.load(path.read_bytes())
+    if _digest(tensors, stored_networks) != description.digest:
+        raise ModelError(f"{path} is damaged: its weights do not match their checksum.")
+    weights: dict[str, Weights] = {role: {} for role in description.networks}
+    for key, array in tensors.items():
+        role, name = key.split(".", 1)
+        weights[role][name] = array
+    return ModelFile(description, weights)
+
+
+def _describe(path: Path) -> tuple[Description, dict[str, Any]]:
+    try:
+        with safetensors.safe_open(path, "np") as file:
+            stored = json.loads(file.metadata()[_KEY])
+        if stored.pop("format") > FORMAT_VERSION:
+            raise ModelError(f"{path} was made by a newer Fundus Viewer. Update the program to use it.")
+        if not stored["name"].replace("-", "").replace("_", "").isalnum() or not stored["digest"].isalnum():
+            raise ValueError("a model's id names its file")
+        networks = {
+            role: NetworkSpec(**{**spec, "maps": tuple(spec["maps"]), "scores": tuple(spec["scores"])})
+            for role, spec in stored["networks"].items()
+        }
+        return Description(**{**stored, "networks": networks}), stored["networks"]
+    except FileNotFoundError as error:
+        raise ModelError(f"The model file {path} is missing.") from error
+    except (OSError, safetensors.SafetensorError, KeyError, TypeError, ValueError, AttributeError) as error:
+        raise ModelError(f"{path} is damaged or is no Fundus Viewer model.") from error
+
+
+def as_stored(weights: Weights) -> Weights:
+    """Kernels go to half precision; normalisation statistics can exceed its range."""
+    return {
+        name: np.ascontiguousarray(array, np.float16) if array.ndim > 1 else array for name, array in weights.items()
+    }
+
+
+def _digest(tensors: Weights, networks: dict[str, Any]) -> str:
+    digest = hashlib.sha256(json.dumps(networks, sort_keys=True).encode())
+    for name in sorted(tensors):
+        digest.update(name.encode() + tensors[name].tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,145 @@
+"""The networks. Each takes prepared pixels and gives logit maps, scores, or both."""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from fundus_viewer.vision.mobilenet import CHANNELS, IMAGENET_WEIGHTS, ConvNorm, Encoder
+from fundus_viewer.vision.model_file import ModelError, NetworkSpec, Weights
+
+
+class Output(NamedTuple):
+    maps: Tensor | None = None
+    scores: Tensor | None = None
+    features: Tensor | None = None  # the last convolution's activations, which Grad-CAM++ weighs
+
+
+class Network(nn.Module):
+    """Scores are always a linear layer, `scorer`, on the mean of the features."""
+
+    scorer: nn.Linear
+
+    def __init__(self, spec: NetworkSpec) -> None:
+        super().__init__()
+        self.spec = spec
+
+    def normalise(self, pixels: Tensor) -> Tensor:
+        """From a batch of 8-bit pictures to the network's input, in channels-last layout."""
+        x = pixels.permute(0, 3, 1, 2).float()
+        if self.spec.preprocessing != "standardise":
+            return x / 255
+        sparse = x[:, :, ::4, ::4].contiguous()
+        # The floor keeps noise in an empty blue channel from being blown up.
+        return (x - sparse.mean((2, 3), keepdim=True)) / (sparse.std((2, 3), keepdim=True) + 3)
+
+    def start_from_imagenet(self) -> None:
+        """Load the pretrained weights that the architecture starts from, if any. This downloads them once."""
+
+    def export_weights(self) -> Weights:
+        return {name: tensor.detach().cpu().contiguous().numpy() for name, tensor in self.state_dict().items()}
+
+
+def _doubled(x: Tensor) -> Tensor:
+    return functional.interpolate(x, scale_factor=2, mode="nearest")
+
+
+class MobileUNet(Network):
+    """Maps come out at a quarter of the input's size: outlines are smooth, so interpolating them loses little."""
+
+    def __init__(self, spec: NetworkSpec) -> None:
+        super().__init__(spec)
+        self.encoder = Encoder()
+        c4, c8, c16, c32 = CHANNELS
+        # Only the outliner needs a fine edge.
+        w16, w8, w4 = (96, 48, 32) if "cup" in spec.maps else (64, 24, 16)
+        self.up16 = ConvNorm(c32 + c16, w16, 3)
+        self.up8 = ConvNorm(w16 + c8, w8, 3)
+        self.up4 = nn.Sequential(ConvNorm(w8 + c4, w4, 3), ConvNorm(w4, w4, 3), nn.Conv2d(w4, len(spec.maps), 1))
+        if spec.scores:
+            self.last_convolution = ConvNorm(w16, 96, 3)
+            self.scorer = nn.Linear(96, len(spec.scores))
+
+    def forward(self, x: Tensor, with_maps: bool = True) -> Output:
+        f4, f8, f16, f32 = self.encoder(x)
+        x = self.up16(torch.cat([_doubled(f32), f16], 1))
+        features = self.last_convolution(x) if self.spec.scores else None
+        scores = None if features is None else self.scorer(features.mean((2, 3)))
+        if not with_maps:
+            return Output(None, scores, features)
+        x = self.up8(torch.cat([_doubled(x), f8], 1))
+        return Output(self.up4(torch.cat([_doubled(x), f4], 1)), scores, features)
+
+    def start_from_imagenet(self) -> None:
+        self.encoder.copy_from(_timm_model(IMAGENET_WEIGHTS, pretrained=True))
+
+
+class PlainUNet(Network):
+    """Sevastopolsky's U-Net: 32 filters at the top level and 64 at each of the four below."""
+
+    def __init__(self, spec: NetworkSpec) -> None:
+        super().__init__(spec)
+        self.down = nn.ModuleList(self._level(*pair) for pair in [(3, 32), (32, 64), (64, 64), (64, 64), (64, 64)])
+        self.up = nn.ModuleList(self._level(*pair) for pair in [(128, 64), (128, 64), (128, 64), (96, 32)])
+        self.last = nn.Conv2d(32, len(spec.maps), 1)
+        for name, parameter in self.named_parameters():  # as Keras, which the paper used, starts them
+            (nn.init.zeros_ if name.endswith("bias") else nn.init.xavier_uniform_)(parameter)
+
+    @staticmethod
+    def _level(inputs: int, outputs: int) -> nn.Sequential:
+        layers: list[nn.Module] = []
+        for channels in (inputs, outputs):
+            layers += [nn.Conv2d(channels, outputs, 3, padding=1), nn.Dropout(0.1), nn.ReLU(inplace=True)]
+        return nn.Sequential(*layers)
+
+    def forward(self, x: Tensor, with_maps: bool = True) -> Output:
+        skips: list[Tensor] = []
+        for level in self.down:
+            skips.append(x := level(functional.max_pool2d(x, 2) if skips else x))
+        for level, skip in zip(self.up, skips[-2::-1], strict=True):
+            x = level(torch.cat([_doubled(x), skip], 1))
+        return Output(self.last(x))
+
+
+class Inception(Network):
+    """Cho et al.'s classifier: Inception-v3 on pixels less the training photos' mean picture."""
+
+    mean_picture: Tensor
+
+    def __init__(self, spec: NetworkSpec) -> None:
+        super().__init__(spec)
+        self.body = _timm_model("inception_v3.tv_in1k", pretrained=False, num_classes=0)
+        self.dropout = nn.Dropout(0.5)
+        self.scorer = nn.Linear(2048, len(spec.scores))
+        nn.init.kaiming_normal_(self.scorer.weight)
+        self.register_buffer("mean_picture", torch.zeros(1, 3, spec.height, spec.width))
+
+    def forward(self, x: Tensor, with_maps: bool = True) -> Output:
+        features = self.body.forward_features((x - self.mean_picture + 1) / 2)
+        return Output(None, self.scorer(self.dropout(features.mean((2, 3)))), features)
+
+    def start_from_imagenet(self) -> None:
+        self.body = _timm_model("inception_v3.tv_in1k", pretrained=True, num_classes=0)
+
+
+def _timm_model(name: str, **options: Any) -> Any:
+    import timm
+
+    try:
+        return timm.create_model(name, **options)
+    except OSError as error:
+        raise ModelError(f"Training from scratch needs {name} from huggingface.co, once: {error}") from error
+
+
+_ARCHITECTURES = {"mobile-unet": MobileUNet, "plain-unet": PlainUNet, "inception-v3": Inception}
+
+
+def build_network(spec: NetworkSpec, weights: Weights | None = None) -> Network:
+    try:
+        network: Network = _ARCHITECTURES[spec.architecture](spec)
+        if weights is not None:
+            network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    except (KeyError, RuntimeError) as error:
+        raise ModelError(f"The weights do not fit the architecture “{spec.architecture}”.") from error
+    return network

@@ -1,0 +1,1 @@
+"""What the window and the command share. Torch loads only when a job computes."""

@@ -1,0 +1,95 @@
+"""Analysing what is new in a study's folder."""
+
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fundus_viewer.errors import FundusError
+from fundus_viewer.progress import Progress, Reporter, silent
+from fundus_viewer.study.backups import back_up
+from fundus_viewer.study.locating import absorb_studies_below
+from fundus_viewer.study.records import Entry
+from fundus_viewer.study.rows import name_order
+from fundus_viewer.study.store import Study
+from fundus_viewer.study.syncing import sync
+from fundus_viewer.vision.catalogue import find_model
+from fundus_viewer.vision.model_file import read_description, read_model
+
+if TYPE_CHECKING:
+    from fundus_viewer.vision.pipeline import Analyzer
+
+
+def refresh(study: Study, report: Reporter = silent) -> bool:
+    """Bring the study in line with its folder. True when anything changed."""
+    return any([absorb_studies_below(study), sync(study, report)])
+
+
+def study_model(study: Study, wanted: str | None = None) -> Path:
+    """The study's active model, or the wanted one unless the study is frozen to another."""
+    settings = study.settings()
+    path = find_model(wanted or settings.model, study.models)
+    if settings.frozen and read_description(path).id != settings.model:
+        raise FundusError(f"This study's model is frozen at {settings.model}. Unfreeze it to use another.")
+    return path
+
+
+def load_analyzer(model: Path, device: str) -> "Analyzer":
+    from fundus_viewer.vision.device import choose_device
+    from fundus_viewer.vision.pipeline import Analyzer
+
+    return Analyzer(read_model(model), choose_device(device))
+
+
+class Backlog:
+    """The files that a model has yet to see, in an order that can change while they are being taken."""
+
+    def __init__(self, study: Study, model: Path) -> None:
+        entries = sorted(
+            study.backlog(read_description(model).id), key=lambda entry: (entry.model != "", name_order(entry))
+        )
+        self._waiting = OrderedDict((entry.path, entry) for entry in entries)
+        self.total = len(self._waiting)
+
+    def __len__(self) -> int:
+        return len(self._waiting)
+
+    def __iter__(self) -> "Backlog":
+        return self
+
+    def __next__(self) -> Entry:
+        if not self._waiting:
+            raise StopIteration
+        return self._waiting.popitem(last=False)[1]
+
+    def prefer(self, paths: Iterable[str]) -> None:
+        for path in reversed(list(paths)):
+            if path in self._waiting:
+                self._waiting.move_to_end(path, last=False)
+
+    def clear(self) -> None:
+        self._waiting.clear()
+
+
+def work_through(study: Study, backlog: Backlog, analyzer: "Analyzer", report: Reporter) -> Iterator[list[Entry]]:
+    """Analyse and store, batch by batch, and yield each batch's entries once they are safe."""
+    from fundus_viewer.vision.batching import analyse_files
+
+    done = 0
+    for batch in analyse_files(analyzer, backlog, study.photo_path):
+        stored = study.store_results(analyzer.model_id, [(entry, *outcome) for entry, outcome in batch])
+        done += len(batch)
+        report(Progress("Analysing", done, backlog.total))
+        yield stored
+
+
+def analyse_folder(study: Study, model: str | None = None, device: str = "auto", report: Reporter = silent) -> int:
+    """Analyse what is new, and what another model analysed but nobody has reviewed. Counts the files."""
+    path = study_model(study, model)
+    refresh(study, report)
+    backlog = Backlog(study, path)
+    if backlog:
+        for _ in work_through(study, backlog, load_analyzer(path, device), report):
+            pass
+    back_up(study)
+    return backlog.total

@@ -1,0 +1,115 @@
+"""Running a workflow in a child process, which cannot stall or crash the window."""
+
+import logging
+import multiprocessing
+import os
+import threading
+import traceback
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.connection import Connection
+from typing import Any, NamedTuple
+
+from fundus_viewer.errors import FundusError
+from fundus_viewer.study.outbox import Outbox
+from fundus_viewer.study.store import Study
+
+log = logging.getLogger(__name__)
+
+
+class Finished(NamedTuple):
+    result: Any
+
+
+class Failed(NamedTuple):
+    message: str
+    details: str = ""
+
+
+class Notice(NamedTuple):
+    message: str
+
+
+class Child:
+    """Calls `work(*arguments, report=...)`. With `listens`, it also gets `requests`, the far end of `send`."""
+
+    def __init__(self, work: Callable[..., Any], *arguments: Any, listens: bool = False) -> None:
+        context = multiprocessing.get_context("spawn")  # a fork would copy Qt's threads, and breaks CUDA
+        self._inbox, self._their_outbox = context.Pipe(duplex=False)
+        self._their_inbox, self._outbox = context.Pipe(duplex=False)
+        requests = self._their_inbox if listens else None
+        self._process = context.Process(target=_run, args=(work, arguments, self._their_outbox, requests))
+        self._postman = ThreadPoolExecutor(1)
+        self._stopped = False
+
+    def messages(self) -> Iterator[object]:
+        """Start it, and yield what it reports. The last is Finished or Failed, unless it is stopped."""
+        self._process.start()
+        self._their_outbox.close()
+        self._their_inbox.close()
+        try:
+            while not self._stopped:
+                yield (message := self._inbox.recv())
+                if isinstance(message, Finished | Failed):
+                    return
+        except (EOFError, OSError):
+            self._process.join()
+            if not self._stopped:
+                code = self._process.exitcode
+                yield Failed(f"The background process ended unexpectedly (code {code}), perhaps for lack of memory.")
+        finally:
+            self._process.kill()
+            self._process.join()
+
+    def send(self, request: object) -> None:
+        self._postman.submit(
+            self._outbox.send, request
+        )  # a busy child's pipe fills; if it has died, `messages` says so
+
+    def stop(self) -> None:
+        """Killing is safe: it writes only in transactions, and to files that are renamed when whole."""
+        self._stopped = True
+        self._postman.shutdown(wait=False, cancel_futures=True)
+        if self._process.pid:
+            self._process.kill()
+
+
+def with_saved_edits(work: Callable[..., Any], study: Study, *arguments: Any, report: Callable[[object], None]) -> Any:
+    Outbox(study).deliver()
+    return work(study, *arguments, report=report)
+
+
+class _Forward(logging.Handler):
+    def __init__(self, send: Callable[[object], None]) -> None:
+        super().__init__(logging.WARNING)
+        self._send = send
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._send(Notice(record.getMessage()))
+
+
+def _run(work: Callable[..., Any], arguments: tuple[Any, ...], outbox: Connection, requests: Connection | None) -> None:
+    if hasattr(os, "nice"):
+        os.nice(15)
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # spinning threads would take the window's core
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    lock = threading.Lock()
+
+    def send(message: object) -> None:
+        with lock:
+            outbox.send(message)
+
+    logging.getLogger("fundus_viewer").addHandler(_Forward(send))
+    try:
+        send(Finished(work(*arguments, report=send, **({"requests": requests} if requests else {}))))
+    except FundusError as error:
+        send(Failed(str(error)))
+    except Exception as error:
+        send(Failed(f"Something unexpected went wrong: {type(error).__name__}: {error}", traceback.format_exc()))
+
+
+def _end_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)

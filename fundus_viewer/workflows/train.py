@@ -1,0 +1,73 @@
+"""Training a model from a manifest, once or in folds."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from fundus_viewer.errors import FundusError
+from fundus_viewer.progress import Reporter, silent
+from fundus_viewer.training.evaluation import Case, run_cases, summarise
+from fundus_viewer.training.examples import Example, read_manifest
+from fundus_viewer.training.grouping import assign_folds
+from fundus_viewer.training.run import Plan, train_networks
+from fundus_viewer.training.self_training import model_labelled, tilt_temperature
+from fundus_viewer.vision.catalogue import find_model
+from fundus_viewer.vision.device import Device, choose_device
+from fundus_viewer.vision.model_file import SUFFIX, Description, ModelFile, read_model, write_model
+from fundus_viewer.vision.pipeline import Analyzer
+
+VALIDATION_FOLDS = 12  # one of them is kept for validation and calibration
+
+
+def train(
+    manifest: Path,
+    out: Path,
+    plan: Plan,
+    *,
+    datasets: Collection[str] = (),
+    start: str | None = None,
+    folds: int | None = None,
+    device: str = "auto",
+    report: Reporter = silent,
+) -> tuple[list[Description], list[Case]]:
+    """Train on the manifest's `train` split; give the models written and their validation cases.
+
+    With `folds`, each fold is validated by a model trained on the others.
+    """
+    courses = plan.courses()
+    processor = choose_device(device)
+    if start is None and plan.recipe.startswith("cho"):
+        start = "default"  # the paper has a classifier only; the outlines come from ours
+    parent = read_model(find_model(start)) if start else None
+    examples = read_manifest(manifest, "train", datasets)
+    assigned = assign_folds(examples, folds or VALIDATION_FOLDS, seed=0)
+    if len(set(assigned)) < (folds or 2):
+        raise FundusError(f"{manifest} has too few patients to set some aside for validation.")
+    models, validated = [], []
+    for fold in range(folds or 1):
+        path = out.with_name(f"{out.stem}-fold{fold + 1}{SUFFIX}") if folds else out
+        learn = [example for example, its in zip(examples, assigned, strict=True) if its != fold]
+        held = [example for example, its in zip(examples, assigned, strict=True) if its == fold]
+        if parent and plan.recipe == "default" and courses and _can_analyse(parent):
+            learn = model_labelled(run_cases(Analyzer(parent, processor), learn, report))
+        model = train_networks(plan, learn, parent, out.with_suffix(".checkpoints"), processor, report)
+        if _can_analyse(model):
+            model, cases = _validated(model, held, processor, report)
+            validated += cases
+        models.append(write_model(path, model))
+    return models, validated
+
+
+def _can_analyse(model: ModelFile) -> bool:
+    return {"finder", "outliner"} <= set(model.weights)
+
+
+def _validated(
+    model: ModelFile, held: Sequence[Example], device: Device, report: Reporter
+) -> tuple[ModelFile, list[Case]]:
+    cases = run_cases(Analyzer(model, device), held, report)
+    networks = dict(model.description.networks)
+    if classifier := networks.get("classifier"):
+        networks["classifier"] = replace(classifier, temperature=classifier.temperature * tilt_temperature(cases))
+    scores = {name: round(figure.value, 4) for name, figure in summarise(cases).items()}
+    return replace(model, description=replace(model.description, networks=networks, scores=scores)), cases
