@@ -18,7 +18,7 @@ from fundus_viewer.anatomy.outline import (
     crossings,
 )
 
-DEFAULT_REACH = 70.0  # degrees along the outline at which a drag's pull has halved
+DEFAULT_REACH = 50.0  # degrees along the outline at which a drag's pull has halved
 MIN_REACH, MAX_REACH = 10.0, 120.0
 MIN_DISC_RADIUS = 3.0
 _SAME_PLACE = 2  # rays; dragging this near a pin moves the pin

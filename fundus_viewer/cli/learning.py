@@ -113,7 +113,7 @@ def _print_figures(cases: "Sequence[Case]", folder: Path | None) -> None:
 
     figures = figures_by_set(cases)
     rows = [
-        (of, name, f"{f.value:.3f}", f"{f.low:.3f} to {f.high:.3f}", f.count)
+        (of, name, f"{f.value:.3f}", f"{f.low:.3f} to {f.high:.3f}", f.photos)
         for of in figures
         for name, f in figures[of].items()
     ]

@@ -16,7 +16,10 @@ from fundus_viewer.cli.options import DeviceName, StudyFile
 from fundus_viewer.errors import FundusError
 
 app = typer.Typer(
-    help=f"Grade optic discs in fundus photos. “fundus-viewer FOLDER”, or no argument, opens the window.\n\n{RESEARCH_USE}",
+    help=(
+        "Grade optic discs in fundus photos. “fundus-viewer FOLDER”, or no argument, "
+        f"opens the window.\n\n{RESEARCH_USE}"
+    ),
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},

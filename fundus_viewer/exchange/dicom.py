@@ -30,13 +30,23 @@ _MEASURES = {
     "ovality": Code("ovality", _PRIVATE, "Optic disc ovality"),
 }
 # A source may leave these out, but the objects that copy them must have them, if only empty.
-_MAY_BE_EMPTY = ["PatientID", "PatientName", "PatientBirthDate", "PatientSex", "StudyID", "StudyDate", "StudyTime", "AccessionNumber"]
+_MAY_BE_EMPTY = [
+    "PatientID",
+    "PatientName",
+    "PatientBirthDate",
+    "PatientSex",
+    "StudyID",
+    "StudyDate",
+    "StudyTime",
+    "AccessionNumber",
+]
 
 
 def write_dicom(segmentation_path: Path, report_path: Path, source_path: Path, row: Row, outlines: Outlines) -> None:
     source = pydicom.dcmread(source_path, stop_before_pixels=True)
     for keyword in _MAY_BE_EMPTY:
         source.setdefault(keyword, None)
+    _as_multiframe(source)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # highdicom's remarks on a name's form would print the name
         datasets = {
@@ -47,6 +57,15 @@ def write_dicom(segmentation_path: Path, report_path: Path, source_path: Path, r
             dataset.SpecificCharacterSet = "ISO_IR 192"
             with written_aside(path, durable=False) as scratch:
                 dataset.save_as(scratch)
+
+
+def _as_multiframe(source: pydicom.Dataset) -> None:
+    """highdicom looks for functional groups in any class that may have frames; ophthalmic photos have none."""
+    measures, shared = pydicom.Dataset(), pydicom.Dataset()
+    measures.PixelSpacing = [1, 1]  # a stand-in, which is taken out of the result again
+    shared.PixelMeasuresSequence = [measures]
+    source.setdefault("NumberOfFrames", 1)
+    source.setdefault("SharedFunctionalGroupsSequence", [shared])
 
 
 def _new_series(number: int, description: str) -> dict[str, Any]:
@@ -82,9 +101,13 @@ def _segmentation(source: pydicom.Dataset, row: Row, outlines: Outlines) -> seg.
         for number, part in enumerate(parts, 1)
     ]
     planes = np.stack([mask >= (RIM if part == "disc" else CUP) for part in parts], axis=-1)[None]
-    return seg.Segmentation(
+    segmentation = seg.Segmentation(
         [source], planes, "BINARY", descriptions, content_label="DISC_CUP", **_new_series(900, "Optic disc and cup")
     )
+    # The segments lie pixel for pixel on the source, which alone states the scale.
+    segmentation.SharedFunctionalGroupsSequence[0].pop("PixelMeasuresSequence", None)
+    segmentation.PatientOrientation = source.get("PatientOrientation")
+    return segmentation
 
 
 def _report(source: pydicom.Dataset, row: Row, outlines: Outlines) -> sr.ComprehensiveSR:

@@ -11,7 +11,7 @@ from fundus_viewer.exchange import charts, readout
 from fundus_viewer.exchange.columns import Context
 from fundus_viewer.exchange.pdf_page import GREY, MARGIN, WIDTH, Page, new_page
 from fundus_viewer.study.agreement import Agreement
-from fundus_viewer.study.patients import best_photo, runs_of_one_source, visit_order
+from fundus_viewer.study.patients import best_photo, runs_of_one_source, visit_order, visit_position
 from fundus_viewer.study.records import FINDINGS
 from fundus_viewer.study.rows import Row
 from fundus_viewer.study.summary import summary_lines
@@ -84,7 +84,7 @@ def _trend(page: Page, row: Row, context: Context) -> None:
     for of_eye, eye, colour, marker in zip(visits, _EYES, (charts.ACCENT, charts.INK), "os", strict=True):
         charts.plot_trend(axes, of_eye, eye, colour, marker)
     axes.axhline(context.settings.vcdr_flag, color=charts.WARNING, linestyle="--", linewidth=0.8)
-    ticks = {charts.visit_position(visit): readout.visit_text(visit) for of_eye in visits for visit in of_eye}
+    ticks = {visit_position(visit): readout.visit_text(visit) for of_eye in visits for visit in of_eye}
     positions = sorted(ticks)[:: -(-len(ticks) // 6)]
     axes.set_xticks(positions, [ticks[position] for position in positions])
     axes.set_ylim(0, 1)

@@ -32,7 +32,7 @@ def overlay(photo: Photo, box: Box, side: int, outlines: Outlines | None, refere
 
 
 def draw_outlines(picture: Pixels, box: Box, outlines: Outlines | None, reference: Outlines | None = None) -> None:
-    thickness = max(round(len(picture) / 300), 1)
+    thickness = max(round(len(picture) / 300), 2)
 
     def fixed_point(outline: Outline) -> np.ndarray:
         points = (outline.points - box[:2]) / box[2:] * picture.shape[1::-1] - 0.5

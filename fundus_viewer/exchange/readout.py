@@ -11,7 +11,16 @@ from fundus_viewer.study.rows import Row
 UNKNOWN = "–"
 UNCERTAIN_TILT = (0.3, 0.7)
 EYE_NAMES = {"OD": "Right eye (OD)", "OS": "Left eye (OS)", None: "Eye unknown"}
-_DIRECTIONS = ["temporal", "superotemporal", "superior", "superonasal", "nasal", "inferonasal", "inferior", "inferotemporal"]
+_DIRECTIONS = [
+    "temporal",
+    "superotemporal",
+    "superior",
+    "superonasal",
+    "nasal",
+    "inferonasal",
+    "inferior",
+    "inferotemporal",
+]
 
 
 def number(value: float | None, decimals: int = 2) -> str:

@@ -48,7 +48,10 @@ def write_dictionary(path: Path) -> None:
 
 
 def write_audit(path: Path, revisions: Iterable[tuple[Row, Revision]]) -> None:
-    names = "entry file revision parents line grader time action status reason started_from model eye findings note patient visit"
+    names = (
+        "entry file revision parents line grader time action status reason started_from model eye findings "
+        "note patient visit"
+    )
     columns = [
         *text_columns(*names.split()),
         Column("vcdr", "number", ""),

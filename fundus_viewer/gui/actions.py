@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QFileDialog, QMenu, QMenuBar
+from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMenuBar
 
 from fundus_viewer.anatomy.analysis import Part
 from fundus_viewer.gui.commands import MENUS, Command
@@ -17,6 +17,7 @@ from fundus_viewer.gui.preferences import Preferences
 from fundus_viewer.gui.widgets import tell
 from fundus_viewer.gui.workbench import Workbench
 from fundus_viewer.review.listing import Selection
+from fundus_viewer.review.session import Session
 from fundus_viewer.review.workspace import UNGRADABLE_REASONS
 from fundus_viewer.workflows.import_masks import Imported, import_masks
 from fundus_viewer.workflows.manage import merge_studies
@@ -25,8 +26,9 @@ from fundus_viewer.workflows.manage import merge_studies
 class Actions(QObject):
     def __init__(self, link: Link, preferences: Preferences) -> None:
         super().__init__(link)
-        self.link, self.session = link, link.session
-        self.bench = Workbench(link, preferences, self.trigger)
+        self.link: Link = link
+        self.session: Session = link.session
+        self.bench: Workbench = Workbench(link, preferences, self.trigger)
         self.by_name: dict[str, QAction] = {}
         self._retraining: retraining.RetrainingDialog | None = None
         self.session.changed.connect(self._mirror)
@@ -53,6 +55,9 @@ class Actions(QObject):
         self.by_name[name].trigger()
 
     def _run(self, command: Command, checked: bool = False) -> None:
+        if QApplication.activePopupWidget():  # a key meant for an open menu
+            self._mirror()
+            return
         self.bench.panel.save_note()
         self.bench.view.setFocus()
         if command.name != "cancel":
@@ -105,6 +110,8 @@ class Actions(QObject):
         for number, reason in enumerate(UNGRADABLE_REASONS, 1):
             menu.addAction(f"&{number}  {reason.capitalize()}", partial(self.session.mark_ungradable, reason))
         menu.popup(self.bench.view.mapToGlobal(self.bench.view.rect().center()) - menu.rect().center())
+        menu.setFocus()  # or the photo's own number keys would win
+        menu.aboutToHide.connect(self.bench.view.setFocus)
 
     def choose_part(self, part: Part) -> None:
         self.bench.view.choose_part(part)

@@ -50,7 +50,10 @@ def run(folder: Path | None, study_file: Path | None, device: str) -> int:
 
     sys.excepthook = report
     signal.signal(signal.SIGINT, lambda *_: window.close())
-    window.show()
+    if window.screen().availableSize().height() < 900:  # a laptop has no room to spare
+        window.showMaximized()
+    else:
+        window.show()
     if folder:
         window.open_folder(folder, study_file)
     return app.exec()

@@ -14,7 +14,10 @@ from fundus_viewer.gui.widgets import STRETCH, button, label, row
 from fundus_viewer.study.records import Revision
 
 RIVAL_KEYS = "6789"
-FIRST_HINT = "Drag an outline anywhere along it; dashed stretches are the least sure. Enter accepts and moves on. F1 shows all keys."
+FIRST_HINT = (
+    "Drag an outline anywhere along it; dashed stretches are the least sure. Enter accepts and moves on. "
+    "F1 shows all keys."
+)
 
 
 class HintBar(QWidget):
@@ -29,7 +32,9 @@ class HeatmapBar(QWidget):
     def __init__(self, looks: Looks, repaint: Callable[[], None]) -> None:
         super().__init__()
         self._looks, self._repaint = looks, repaint
-        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=100, value=round(100 * looks.heatmap_opacity))
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setRange(0, 100)
+        self.slider.setValue(round(100 * looks.heatmap_opacity))
         self.slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.slider.setFixedWidth(140)
         self.slider.valueChanged.connect(self._set_opacity)

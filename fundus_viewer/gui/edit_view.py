@@ -96,7 +96,10 @@ class EditView(PhotoView):
 
     def caption(self) -> str:
         if self.tool == "draw":
-            return f"Click three or more points on the {self.active_part}'s edge, then press Enter. Enter alone places a circle; Esc cancels."
+            return (
+                f"Click three or more points on the {self.active_part}'s edge, then press Enter. "
+                "Enter alone places a circle; Esc cancels."
+            )
         return "Click the disc's centre. Esc cancels." if self.tool == "point" else self.scene.caption
 
     def paint_overlays(self, painter: QPainter) -> None:

@@ -1,5 +1,7 @@
 """Painting outlines and their aids. Everything here is in the widget's own coordinates."""
 
+from itertools import pairwise
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
@@ -35,7 +37,7 @@ def draw_outline(
     dashed = np.repeat(np.zeros(len(points), bool) if unsure is None else unsure, 2)
     closed = np.vstack([curve, curve[:1]])
     edges = [0, *(np.flatnonzero(np.diff(dashed)) + 1).tolist(), len(curve)]
-    for start, stop in zip(edges, edges[1:], strict=False):
+    for start, stop in pairwise(edges):
         stroke = pen(colour, width)
         if dashed[start]:
             stroke.setDashPattern([3, 3])

@@ -56,7 +56,7 @@ class Panel(QWidget):
         self.note.returnPressed.connect(self.done_typing)
         self.accept = button("Accept  (Enter)", partial(trigger, "accept"), "primary", False)
         self._ungradable = button("Ungradable", partial(trigger, "ungradable"), focusable=False)
-        figure = row(self.vcdr, column(STRETCH, label("vCDR", "muted"), self.flag, STRETCH), STRETCH)
+        figure = row(self.vcdr, column(label("vCDR", "muted"), self.flag, margin=8), STRETCH)
         readings = column(
             self.eye,
             self._identity,

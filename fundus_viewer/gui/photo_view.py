@@ -52,10 +52,9 @@ class PhotoView(QWidget):
     def set_scene(self, scene: Scene) -> None:
         before, self.scene = self.scene, scene
         another = (scene.key, scene.pyramid is None) != (before.key, before.pyramid is None)
-        elsewhere = scene.focus and not (before.focus and before.focus.disc.box.contains(scene.focus.disc.centre))
-        if another or (
-            elsewhere and not (self._moved_by_hand and self.visible_box().contains(scene.focus.disc.centre))
-        ):  # type: ignore[union-attr]
+        place = scene.focus.disc.centre if scene.focus else None
+        elsewhere = place and not (before.focus and before.focus.disc.box.contains(place))
+        if another or (place and elsewhere and not (self._moved_by_hand and self.visible_box().contains(place))):
             self.fit()
         self.update()
 
@@ -78,7 +77,7 @@ class PhotoView(QWidget):
         self._pan(fixed - self.to_photo(around))
 
     def visible_box(self) -> Box:
-        return Box.around(tuple(self._centre), self.width() / self.zoom, self.height() / self.zoom)
+        return Box.around(tuple(self._centre.tolist()), self.width() / self.zoom, self.height() / self.zoom)
 
     def to_photo(self, position: QPointF) -> Point:
         box = self.visible_box()
@@ -157,7 +156,8 @@ class PhotoView(QWidget):
             self.update()
 
     def _screen_rect(self, box: Box) -> QRectF:
-        return QRectF(*self.to_screen(np.array(box[:2])), box.width * self.zoom, box.height * self.zoom)
+        left, top = self.to_screen(np.array(box[:2])).tolist()
+        return QRectF(left, top, box.width * self.zoom, box.height * self.zoom)
 
     def _backdrop_of(self, pyramid: Pyramid) -> QImage:
         ratio, looks = self.devicePixelRatioF(), self.looks

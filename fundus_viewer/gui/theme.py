@@ -32,7 +32,7 @@ QPushButton:checked, QPushButton[role="primary"] {{ background: #1f5677; border-
 QPushButton:disabled {{ background: {SURFACE}; border-color: {RAISED}; color: #62676e; }}
 QPushButton[role="chip"] {{ padding: 3px 6px; text-align: left; }}
 QPushButton[role="link"] {{ background: none; border: none; color: {ACCENT}; padding: 3px 0; text-align: left; }}
-QCheckBox::indicator:unchecked, QAbstractItemView::indicator:unchecked {{ border: 1px solid {MUTED}; background: {BACKDROP}; }}
+QCheckBox::indicator:unchecked {{ border: 1px solid {MUTED}; background: {BACKDROP}; }}
 QStatusBar::item {{ border: none; }}
 QToolTip {{ background: {RAISED}; color: {TEXT}; border: 1px solid {LINE}; }}
 """

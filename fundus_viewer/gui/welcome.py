@@ -25,7 +25,8 @@ class Welcome(QWidget):
             STRETCH,
             label("Fundus Viewer", "title"),
             label(
-                "Open a folder of fundus photos, or drop one here.\nThe photos are never changed, and never leave this computer."
+                "Open a folder of fundus photos, or drop one here.\nThe photos are never changed, "
+                "and never leave this computer."
             ),
             row(button("Open a folder…", choose, "primary"), self.sample, STRETCH),
             *([label("Recent", "muted"), *links] if links else []),

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMainWindow, QMenu, QMessageBox, QProgressBar, QWidget
 
@@ -53,9 +53,7 @@ class MainWindow(QMainWindow):
         self._build_status_bar()
         self.setWindowTitle("Fundus Viewer")
         self.setAcceptDrops(True)
-        self.resize(
-            self.screen().availableSize().boundedTo(self.size().scaled(1500, 900, Qt.AspectRatioMode.IgnoreAspectRatio))
-        )
+        self.resize(QSize(1500, 900).boundedTo(self.screen().availableSize() - QSize(20, 60)))
 
     def _build_menus(self) -> None:
         file = self.menuBar().addMenu("&File")
@@ -76,13 +74,19 @@ class MainWindow(QMainWindow):
         self.activity, self.device_label, self._who = label(), label(role="muted"), label(role="muted")
         self._bar = QProgressBar(textVisible=False)
         self._bar.setFixedSize(140, 8)
-        self.cancel = button("Cancel", lambda: self.desk and self.desk.link.cancel_analysis(), "link", focusable=False)
+        self.cancel = button("Cancel", self._cancel_analysis, "link", focusable=False)
         for widget in (self.activity, self._bar, self.cancel, self._who, self.device_label):
             widget.setContentsMargins(6, 0, 6, 0)
             self.statusBar().addPermanentWidget(widget)
         self.statusBar().setSizeGripEnabled(False)
         self.statusBar().setMinimumHeight(28)
         self._show_progress(None)
+        self._show_device(self.preferences.text(f"device {self._device}"))
+
+    def _cancel_analysis(self) -> None:
+        if self.desk:
+            self.desk.link.cancel_analysis()
+            self.statusBar().showMessage("Analysis cancelled. F5 takes it up again.", NOTICE_MILLISECONDS)
 
     def _list_recent(self) -> None:
         self.recent_menu.clear()
@@ -173,7 +177,7 @@ class MainWindow(QMainWindow):
         self._close_study()
         link = Link(self, opened, self._device)
         link.progressed.connect(self._show_progress)
-        link.device_chosen.connect(lambda name: self.device_label.setText(f"Runs on: {name}"))
+        link.device_chosen.connect(self._show_device)
         link.noticed.connect(lambda text: self.statusBar().showMessage(text, NOTICE_MILLISECONDS))
         link.failed.connect(self.show_problem)
         link.trouble_saving.connect(self._show_alarm)
@@ -222,6 +226,12 @@ class MainWindow(QMainWindow):
         if self.desk:
             viewer = self.desk.session.viewer
             self._who.setText(viewer.grader + " · masked" * viewer.masked + " · model hidden" * viewer.hide_model)
+
+    def _show_device(self, name: str) -> None:
+        """The last one is remembered, since finding out takes torch, which an analysed study never loads."""
+        self.device_label.setText(f"Runs on: {name}" if name else "")
+        if name != self.preferences.text(f"device {self._device}"):
+            self.preferences.put(f"device {self._device}", name)
 
     def _show_alarm(self, message: str) -> None:
         self.alarm.setText(message)

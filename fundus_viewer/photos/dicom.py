@@ -7,6 +7,7 @@ import pydicom
 from pydicom.pixels.processing import apply_color_lut
 
 from fundus_viewer.anatomy.analysis import Eye
+from fundus_viewer.photos.jpeg import decode_strictly
 from fundus_viewer.photos.photo import Metadata, Photo, PhotoError, check_size, to_rgb
 
 _EYES: dict[str, Eye] = {"R": "OD", "L": "OS"}
@@ -22,6 +23,8 @@ def decode_dicom(data: bytes) -> Photo:
     if (frames := int(dataset.get("NumberOfFrames") or 1)) > 1:
         raise PhotoError(f"the DICOM file holds {frames} frames ({kind}), not one photo")
     check_size(dataset.Columns, dataset.Rows)
+    if dataset.file_meta.TransferSyntaxUID == pydicom.uid.JPEGBaseline8Bit:  # pydicom would accept half a picture
+        decode_strictly(pydicom.encaps.get_frame(dataset.PixelData, 0, number_of_frames=1), 1, 1)
     pixels = dataset.pixel_array
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
         pixels = apply_color_lut(pixels, dataset)

@@ -12,6 +12,7 @@ from fundus_viewer.anatomy.outline import Box, Pixels
 from fundus_viewer.errors import FundusError
 
 MAX_PIXELS = 150_000_000
+CUT_OFF = "the file is cut off or damaged"
 
 
 class PhotoError(FundusError):

@@ -8,16 +8,15 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import simplejpeg
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from fundus_viewer.anatomy.outline import Pixels
-from fundus_viewer.photos.photo import Photo, PhotoError, check_size, to_rgb
+from fundus_viewer.photos.jpeg import compressed_picture, decode_strictly
+from fundus_viewer.photos.photo import CUT_OFF, Photo, PhotoError, check_size, to_rgb
 
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "JPEG2000")
 MAX_FILE_BYTES = 2**30
 ANALYSIS_SIDE = 960  # a whole field this wide shows the disc in as many pixels as the networks take
-CUT_OFF = "the file is cut off or damaged"
 
 Image.MAX_IMAGE_PIXELS = None  # check_size holds the limit, with a message of our own
 
@@ -83,31 +82,15 @@ def _decode_jpeg(data: bytes, image: Image.Image, min_side: int | None) -> Photo
     orientation = _orientation(image)
     width, height = image.size
     reduction = next((by for by in (8, 4, 2) if min_side and max(width, height) // by >= min_side), 1)
-    try:
-        # Strict, because libjpeg otherwise fills what is missing with grey.
-        pixels = simplejpeg.decode_jpeg(
-            data, min_width=-(-width // reduction), min_height=-(-height // reduction), strict=True
-        )
-    except ValueError as error:
-        if any(sign in str(error).lower() for sign in ("premature end", "bad huffman", "instead of rst")):
-            raise PhotoError(CUT_OFF) from error
-        pixels = None  # a harmless oddity, such as padding between markers
+    pixels = decode_strictly(data, -(-width // reduction), -(-height // reduction))
     if pixels is None or image.mode == "CMYK":
         pixels = np.asarray(image.convert("RGB").reduce(reduction))
     if orientation >= 5:
         width, height = height, width
     digest = hashlib.sha256(bytes([orientation]))
-    digest.update(_compressed_picture(data))
+    digest.update(compressed_picture(data))
     full = cache(lambda: _decode(data, None)) if reduction > 1 else None
     return Photo(_upright(pixels, orientation), width, height, reduction, digest.hexdigest()[:32], at_full_size=full)
-
-
-def _compressed_picture(jpeg: bytes) -> memoryview:
-    """The bytes from the first scan to the end marker. Unlike pixels, they do not depend on the decoder."""
-    at = 2
-    while (at := jpeg.index(b"\xff", at)) and jpeg[at + 1] != 0xDA:
-        at += 1 if jpeg[at + 1] in (0x00, 0xFF) else 2 + int.from_bytes(jpeg[at + 2 : at + 4])
-    return memoryview(jpeg)[at : jpeg.find(b"\xff\xd9", at)]
 
 
 def _decode_other(data: bytes, image: Image.Image) -> Pixels:

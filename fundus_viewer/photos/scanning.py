@@ -9,7 +9,8 @@ from typing import NamedTuple
 STUDY_FOLDER = "fundus-study"
 # What exports end with, so that they never come back as photos.
 MASK_SUFFIX, OVERLAY_SUFFIX, SEGMENTATION_SUFFIX, REPORT_SUFFIX = ".mask.png", ".overlay.jpg", ".seg.dcm", ".sr.dcm"
-PHOTO_SUFFIXES = tuple([".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp", ".jp2", ".j2k", ".jpf", ".jpx", ".dcm", ".dicom"])
+_JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".jp2", ".j2k", ".jpf", ".jpx")
+PHOTO_SUFFIXES = (*_JPEG_SUFFIXES, ".png", ".tif", ".tiff", ".bmp", ".webp", ".dcm", ".dicom")
 # No decoder reads these, but they are photos all the same and deserve a row that says so.
 _UNREADABLE = (".heic", ".heif", ".avif", ".gif", ".jxl", ".cr2", ".nef", ".dng")
 _EXPORTS = (MASK_SUFFIX, OVERLAY_SUFFIX, SEGMENTATION_SUFFIX, REPORT_SUFFIX)
@@ -31,7 +32,8 @@ def natural_key(name: str) -> str:
 def walk(folder: Path, skip_studies: bool = True) -> Iterator[tuple[str, os.DirEntry[str]]]:
     """Every visible file with its relative path. Each folder is entered once, so link loops end."""
     seen: set[str] = set()
-    stack, linked = [(str(folder), "")], []
+    stack = [(str(folder), "")]
+    linked: list[tuple[str, str]] = []
     while stack or linked:
         # Links come last, so that a folder is known by its real name where it has one.
         directory, prefix = stack.pop() if stack else linked.pop()
@@ -43,7 +45,7 @@ def walk(folder: Path, skip_studies: bool = True) -> Iterator[tuple[str, os.DirE
                 items = sorted(listing, key=lambda item: item.name)
         except OSError:
             continue
-        below = []
+        below: list[tuple[str, str]] = []
         for item in items:
             if item.name[0] == "." or item.name.lower() in _SYSTEM_NAMES:
                 continue

@@ -12,7 +12,7 @@ from fundus_viewer.anatomy.outline import DIRECTIONS, Floats, Outline, Point
 Kind = Literal["drag", "swell", "move", "redraw"]
 ACTIONS: dict[Kind, str] = {"drag": "dragged", "swell": "resized", "move": "moved", "redraw": "redrew"}
 NUDGE = 0.01  # of the disc's diameter, for each key press
-UNSURE_LEEWAY = {"disc": 0.03, "cup": 0.05}  # of the disc's diameter
+UNSURE_LEEWAY = {"disc": 0.03, "cup": 0.038}  # of the disc's diameter
 
 
 def nearest_part(outlines: Outlines, point: Point, tolerance: float) -> Part | None:

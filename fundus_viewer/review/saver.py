@@ -91,7 +91,10 @@ class Saver:
                     self._only_in_memory -= {revision.id for revision in unwritten}
                 self._outbox.make_durable()
             if self.at_risk:
-                return f"Your last edits could not be saved anywhere. Keep this window open and free some disk space. {error}"
+                return (
+                    "Your last edits could not be saved anywhere. "
+                    f"Keep this window open and free some disk space. {error}"
+                )
             return f"Your edits are kept on this computer, and will be written to the study when it is back. {error}"
         with self._lock:
             del self._unconfirmed[: len(revisions)]

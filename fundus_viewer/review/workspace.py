@@ -100,14 +100,14 @@ class Workspace:
 
     def redrawn(self, outlines: Outlines | None, status: str = "draft") -> Grading:
         grading, found = self.grading, self.sheet.analysis
-        if not grading.status or (grading.status == "ungradable" and not grading.drawn):
+        if not grading.status or (grading.status == "ungradable"):
             shown = None if self.viewer.hide_model else found
             basis = "grader" if self.rivals else self._start[1]
             grading = replace(
                 grading,
                 basis=basis,
                 model=shown.model if shown else "",
-                proposal=pack_outlines(shown and shown.outlines),
+                proposal=pack_outlines(shown.outlines if shown else None),
             )
         missed = bool(found and outlines and found.missed(outlines))
         return replace(grading.redrawn(outlines, self.stretch, status), pointed_out=missed, settles=self._settles)

@@ -27,7 +27,8 @@ _SCHEMA = (
     "CREATE TABLE superseded (id TEXT PRIMARY KEY) WITHOUT ROWID",
     "CREATE TABLE held_out (picture TEXT PRIMARY KEY, held INTEGER NOT NULL)",
     *(
-        f"CREATE TRIGGER no_{verb} BEFORE {verb} ON revisions BEGIN SELECT RAISE(ABORT, 'revisions are append-only'); END"
+        f"CREATE TRIGGER no_{verb} BEFORE {verb} ON revisions BEGIN SELECT RAISE(ABORT, "
+        "'revisions are append-only'); END"
         for verb in ("update", "delete")
     ),
     f"PRAGMA application_id = {APPLICATION_ID}",

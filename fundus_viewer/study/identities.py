@@ -139,7 +139,7 @@ def _composed(text: str) -> str:
 
 
 class PhotoFinder:
-    """Finds the photo that a name in a list or a mask's name means: by path, else by name, with or without extension."""
+    """Finds the photo that a list or a mask names: by path, else by name, with or without extension."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
         self._indexes: list[dict[str, list[Row]]] = [defaultdict(list) for _ in range(5)]

@@ -72,7 +72,7 @@ def absorb_studies_below(study: Study) -> bool:
     """Take in the studies of subfolders that have arrived or changed since. True when any did."""
     if study.path not in (_in_folder(study.root), _in_data_folder(study.root)):
         return False
-    return any([_absorb(study, other) for other in _other_studies(study, look_below=True)])
+    return sum(_absorb(study, other) for other in _other_studies(study, look_below=True)) > 0
 
 
 def study_at(place: Path) -> Study:

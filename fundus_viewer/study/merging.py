@@ -1,6 +1,7 @@
 """Uniting another study into this one. Revisions are only ever added, so order and repetition do not matter."""
 
 import shutil
+import uuid
 from collections import defaultdict
 
 from fundus_viewer.files import written_aside
@@ -23,6 +24,8 @@ def merge(study: Study, other: Study, prefix: str | None = None) -> int:
     with transaction(study.path) as db:
         ours = {row[0]: Entry._make(row) for row in db.execute("SELECT * FROM entries")}
         filed = dict(db.execute("SELECT id, entry FROM revisions"))
+        if prefix is not None:
+            revisions = _apart_from_twins(study, revisions, {entry.id: entry for entry in theirs}, ours, filed)
         local = _match(theirs, ours, revisions, filed, by_content=prefix is None)
         occupied = {(entry.path, entry.part) for entry in ours.values() if not entry.missing}
         for entry in theirs:
@@ -49,6 +52,28 @@ def merge(study: Study, other: Study, prefix: str | None = None) -> int:
             with written_aside(study.models / model.name) as scratch:
                 shutil.copyfile(model, scratch)
     return added
+
+
+def _apart_from_twins(
+    study: Study, revisions: list[Revision], theirs: dict[str, Entry], ours: dict[str, Entry], filed: dict[str, str]
+) -> list[Revision]:
+    """Two copies of a folder, side by side, share revision ids. The second's photos get revisions of their own."""
+    shared = {
+        (r.entry, filed[r.id]) for r in revisions if r.id in filed and theirs[r.entry].path != ours[filed[r.id]].path
+    }
+    twins = {
+        their
+        for their, our in shared
+        if study.photo_path(theirs[their]).exists() and study.photo_path(ours[our]).exists()
+    }
+
+    def renamed(revision: Revision) -> Revision:
+        own, *parents = (
+            uuid.uuid5(uuid.UUID(old), theirs[revision.entry].path).hex for old in (revision.id, *revision.parents)
+        )
+        return revision._replace(id=own, parents=tuple(parents))
+
+    return [renamed(revision) if revision.entry in twins else revision for revision in revisions]
 
 
 def _match(

@@ -55,7 +55,8 @@ class Patients:
         """The other eye at the same visit. Undated photos pair up only when each eye has just one."""
         if row.eye is None:
             return None
-        keys = [(owner(row), eye) for eye in ((row.eye, "OS") if row.eye == "OD" else (row.eye, "OD"))]
+        other: Eye = "OS" if row.eye == "OD" else "OD"
+        keys = [(owner(row), row.eye), (owner(row), other)]
         visit = row.facts.visit
         if keys[1] not in self._best or (
             not visit and any(len(self._eyes.get(key, {}).get("", ())) > 1 for key in keys)
@@ -70,9 +71,8 @@ class Patients:
         return [best[day] for day in sorted(best, key=visit_order) if day]
 
     def stands_for_visit(self, row: Row) -> bool | None:
-        if not (row.eye and row.facts.patient and row.facts.visit):
-            return None
-        return self._best[owner(row), row.eye][row.facts.visit].id == row.id
+        best = self._best.get((owner(row), row.eye), {}).get(row.facts.visit) if row.eye and row.facts.visit else None
+        return None if best is None else best.id == row.id
 
     def change(self, row: Row) -> Difference | None:
         """Since the eye's first measured visit."""

@@ -57,7 +57,7 @@ class Figure(NamedTuple):
     value: float
     low: float
     high: float
-    count: int
+    photos: int
 
 
 def run_cases(analyzer: Analyzer, examples: Sequence[Example], report: Reporter = silent) -> list[Case]:

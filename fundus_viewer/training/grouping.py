@@ -29,8 +29,8 @@ def group_examples(examples: Sequence[Example]) -> list[int]:
 def assign_folds(examples: Sequence[Example], folds: int, seed: int) -> list[int]:
     """Each example's fold: whole groups, dealt so that every data set and tilt label is spread evenly."""
     members: dict[int, list[int]] = defaultdict(list)
-    for index, group in enumerate(group_examples(examples)):
-        members[group].append(index)
+    for index, label in enumerate(group_examples(examples)):
+        members[label].append(index)
     groups = list(members.values())
     counts: dict[tuple[str, bool], np.ndarray] = defaultdict(lambda: np.zeros(folds))
     assigned = np.zeros(len(examples), int)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import safetensors.torch
@@ -50,7 +50,8 @@ class Schedule:
         if self.optimiser == "adam-decay":
             return torch.optim.Adam(parameters, self.rate)
         kernels, others = [p for p in parameters if p.ndim > 1], [p for p in parameters if p.ndim <= 1]
-        return torch.optim.AdamW([{"params": kernels}, {"params": others, "weight_decay": 0}], weight_decay=0.05)
+        groups: list[dict[str, Any]] = [{"params": kernels}, {"params": others, "weight_decay": 0}]
+        return torch.optim.AdamW(groups, weight_decay=0.05)
 
 
 class Batches(Dataset[Batch]):

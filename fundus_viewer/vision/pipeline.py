@@ -27,7 +27,7 @@ TOO_SMALL = "the disc is too few pixels across to measure"
 
 MIN_DISC_PROBABILITY = 0.3
 MIN_DISC_PIXELS = 20
-MAX_CUT = 0.08  # of the disc's diameter
+MAX_CUT = 0.15  # of the diameter; a smaller nick in the disc's side leaves the vCDR in view, and raises doubt
 MIN_EYE_LOGIT = 0.5
 MAX_PASSES = 3
 
@@ -54,6 +54,16 @@ class _Sighting:
     def cut(self) -> float:
         disc = self.traces["disc"].outline
         return -float(self.fov.clearance(disc.points).min()) / disc.diameter
+
+    @property
+    def poles_in_view(self) -> bool:
+        disc = self.traces["disc"].outline
+        poles = disc.points[[disc.points[:, 1].argmin(), disc.points[:, 1].argmax()]]
+        return bool(self.fov.clearance(poles).min() > -0.03 * disc.diameter)
+
+    @property
+    def eye(self) -> Eye | None:
+        return None if abs(self.right_eye) < MIN_EYE_LOGIT else "OD" if self.right_eye > 0 else "OS"
 
 
 class Analyzer:
@@ -103,9 +113,9 @@ class Analyzer:
         return list(zip(going, boxes, pictures, runner(pictures), strict=True))
 
     def _find(self, sightings: list[_Sighting], may_split: bool) -> None:
-        for sighting, box, _, prediction in self._look(self.finder, sightings):
+        for sighting, box, picture, prediction in self._look(self.finder, sightings):
             discs = trace(prediction.maps["disc"].mean(axis=0), box, most=2)
-            if prediction.scores.get("fundus", 1) < 0:
+            if prediction.scores.get("fundus", 1) < 0 or np.ptp(picture[32:-32:4, 32:-32:4]) < 4:
                 sighting.reason = NOT_FUNDUS
             elif not sighting.fov.in_colour:
                 sighting.reason = NOT_COLOUR
@@ -127,7 +137,7 @@ class Analyzer:
                 continue
             if sighting.traces["disc"].outline.diameter < MIN_DISC_PIXELS:
                 sighting.reason = TOO_SMALL
-            elif sighting.cut > MAX_CUT:
+            elif sighting.cut > MAX_CUT or not sighting.poles_in_view:
                 sighting.reason = DISC_CUT
         if self.classifier:
             for sighting, box, _, prediction in self._look(self.classifier, sightings):
@@ -154,7 +164,9 @@ class Analyzer:
 
     def _analysis(self, sighting: _Sighting) -> Analysis:
         if sighting.reason:
-            return Analysis(self.model_id, sighting.region, reason=sighting.reason, stretch=sighting.fov.stretch)
+            return Analysis(
+                self.model_id, sighting.region, None, sighting.reason, sighting.fov.stretch, eye=sighting.eye
+            )
         disc, cup = sighting.traces["disc"], sighting.traces.get("cup")
         assert sighting.crop is not None
         doubt, remarks = weigh(
@@ -166,14 +178,13 @@ class Analyzer:
                 sighting.cut,
             )
         )
-        eye: Eye = "OD" if sighting.right_eye > 0 else "OS"
         return Analysis(
             self.model_id,
             sighting.region,
             contained(Outlines(disc.outline, cup.outline if cup else None)),
             stretch=sighting.fov.stretch,
             tilt_probability=sighting.tilt,
-            eye=eye if abs(sighting.right_eye) >= MIN_EYE_LOGIT else None,
+            eye=sighting.eye,
             doubt=doubt,
             remarks=remarks,
             disc_leeway=disc.leeway / disc.outline.diameter,

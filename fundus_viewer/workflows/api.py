@@ -70,7 +70,7 @@ def analyze_many(paths: Iterable[PathLike], *, model: PathLike | None = None, de
     analyzer = _analyzer(model, device)
     early: dict[int, Result] = {}
     due = 0
-    for batch in analyse_files(analyzer, enumerate(map(os.fspath, paths)), lambda item: Path(item[1])):
+    for batch in analyse_files(analyzer, enumerate(os.fspath(path) for path in paths), lambda item: Path(item[1])):
         for (number, file), (photo, analyses, error) in batch:
             early[number] = (
                 _result(file, photo, analyses) if photo else Result(file, "failed", str(error), analyzer.model_id)

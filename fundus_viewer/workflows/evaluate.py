@@ -42,9 +42,9 @@ def figures_by_set(cases: Sequence[Case]) -> dict[str, dict[str, Figure]]:
 
 def write_evaluation(folder: Path, cases: Sequence[Case], figures: dict[str, dict[str, Figure]]) -> None:
     numbers = [Column(name, "number", "", 4) for name in ("value", "low", "high")]
-    rows = ([dataset, name, *figure] for dataset, its in figures.items() for name, figure in its.items())
+    rows = ((dataset, name, *figure) for dataset, its in figures.items() for name, figure in its.items())
     write_table(
-        folder / "figures.csv", [*text_columns("set", "figure"), *numbers, Column("count", "integer", "")], rows
+        folder / "figures.csv", [*text_columns("set", "figure"), *numbers, Column("photos", "integer", "")], rows
     )
     names = ("disc_dice", "cup_dice", "true_vcdr", "vcdr", "tilted", "tilt_probability", "doubt")
     write_table(

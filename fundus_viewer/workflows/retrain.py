@@ -107,7 +107,8 @@ def retrain(
 
 def _readable(examples: list[Example], report: Reporter) -> tuple[list[Example], list[str]]:
     """One example per picture, less those whose file no longer gives that picture."""
-    kept, notes = {}, []
+    kept: dict[str, Example] = {}
+    notes = []
     for done, example in enumerate(examples, 1):
         try:
             if not example.picture.startswith(example.read().fingerprint):

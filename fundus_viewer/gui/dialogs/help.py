@@ -9,7 +9,8 @@ from fundus_viewer.gui.commands import GESTURES, MENUS
 from fundus_viewer.gui.widgets import STRETCH, Dialog, button, column, label, row
 
 EDGES = (
-    "The disc ends at the inner edge of the scleral ring: leave out the white ring, and any crescent or atrophy beyond it. "
+    "The disc ends at the inner edge of the scleral ring: leave out the white ring, "
+    "and any crescent or atrophy beyond it. "
     "The cup ends where the small vessels bend as they cross the rim, not where the pallor ends. "
     "Dashed stretches are where the model is least sure; dots are the points that you have placed, which stay put."
 )

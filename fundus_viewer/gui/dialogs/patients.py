@@ -14,7 +14,10 @@ from fundus_viewer.workflows.manage import set_identities
 
 PREVIEWED = 500
 _DATE_ORDERS = {"Dates as they show": None, "Day first": True, "Month first": False}
-_HOW = "Write the names with {patient}, {eye} and {visit}; * matches anything. A list needs the column file, and patient, eye or visit."
+_HOW = (
+    "Write the names with {patient}, {eye} and {visit}; * matches anything. A list needs the column file, "
+    "and patient, eye or visit."
+)
 
 
 class PatientsDialog(Dialog):

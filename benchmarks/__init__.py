@@ -1,0 +1,1 @@
+"""Measurements of speed, accuracy and safety. Run each as `python -m benchmarks.NAME`."""

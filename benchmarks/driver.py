@@ -1,0 +1,104 @@
+"""Driving the real window with mouse and key events, for tests, benchmarks and screenshots."""
+
+import time
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QKeySequence, QMouseEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from fundus_viewer.gui.preferences import Preferences
+from fundus_viewer.gui.window import MainWindow
+
+LEFT, RIGHT, NO_BUTTON = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.MouseButton.NoButton
+PLAIN, SHIFT, CONTROL = (
+    Qt.KeyboardModifier.NoModifier,
+    Qt.KeyboardModifier.ShiftModifier,
+    Qt.KeyboardModifier.ControlModifier,
+)
+TOP, BOTTOM = 72, 24  # rays
+
+
+def wait(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError("The window never got there.")
+        QApplication.processEvents()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        time.sleep(0.001)
+    return value
+
+
+class Grader:
+    """A person at the window. Points are in the photo's pixels."""
+
+    def __init__(self, folder=None, name="Ann"):
+        if name:
+            Preferences().put("grader", name)
+        self.window = MainWindow()
+        self.window.resize(1366, 720)
+        self.window.show()
+        if folder:
+            self.window.open_folder(folder)
+            self.wait_for_photo()
+
+    session = property(lambda self: self.window.desk.session)
+    bench = property(lambda self: self.window.desk.bench)
+    view = property(lambda self: self.bench.view)
+    outlines = property(lambda self: self.session.work.outlines)
+    vcdr = property(lambda self: float(self.bench.panel.vcdr.text()))
+
+    def wait_for_photo(self):
+        wait(lambda: self.window.desk and self.session.work)
+
+    def wait_for_outlines(self):
+        wait(lambda: self.window.desk and self.session.work and self.outlines)
+
+    def dialog(self, kind):
+        return wait(lambda: next((found for found in self.window.findChildren(kind) if found.isVisible()), None))
+
+    def press(self, *keys):
+        """Keys go to whatever has the focus, as a keyboard's do."""
+        for key in keys:
+            if not QApplication.activePopupWidget():
+                front = QApplication.activeModalWidget() or self.window
+                front.activateWindow()
+                wait(lambda front=front: QApplication.activeWindow() is front)
+            target = wait(lambda: QApplication.activePopupWidget() or QApplication.focusWidget())
+            combination = QKeySequence(key)[0]
+            QTest.keyClick(target, combination.key(), combination.keyboardModifiers())
+            if self.window.desk:
+                self.wait_for_photo()
+
+    def type(self, text):
+        QTest.keyClicks(QApplication.focusWidget(), text)
+
+    def choose(self, command):
+        self.window.desk.trigger(command)
+
+    def mouse(self, kind, point, button=NO_BUTTON, held=NO_BUTTON, modifiers=PLAIN):
+        position = QPointF(*self.view.to_screen(np.array(point, float)))
+        QApplication.sendEvent(
+            self.view, QMouseEvent(kind, position, self.view.mapToGlobal(position), button, held, modifiers)
+        )
+
+    def drag(self, *path, button=LEFT, modifiers=PLAIN, release=True):
+        self.mouse(QEvent.Type.MouseButtonPress, path[0], button, button, modifiers)
+        for point in path[1:]:
+            self.mouse(QEvent.Type.MouseMove, point, held=button, modifiers=modifiers)
+        if release:
+            self.mouse(QEvent.Type.MouseButtonRelease, path[-1], button, modifiers=modifiers)
+
+    def click(self, point):
+        self.drag(point)
+
+    def drag_edge(self, part, ray, by, **options):
+        start = self.outlines.part(part).points[ray]
+        self.drag(start, start + np.divide(by, 2), start + by, **options)
+
+    def close(self):
+        self.window.close()
+        self.window.deleteLater()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

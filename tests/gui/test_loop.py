@@ -1,0 +1,125 @@
+import shutil
+
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QInputDialog, QMessageBox
+
+from benchmarks.driver import LEFT, PLAIN, SHIFT, TOP, wait
+from fundus_viewer.gui.dialogs.export import ExportDialog
+from fundus_viewer.gui.dialogs.retraining import RetrainingDialog
+from fundus_viewer.gui.welcome import Welcome
+from fundus_viewer.study.locating import open_study
+from fundus_viewer.vision.device import choose_device
+from tests.samples import another_eye, read_csv, report, run, save
+
+
+def test_open_drag_accept_reopen_export_and_retrain(sit_down, clinic, qtbot):
+    shutil.rmtree(clinic / "fundus-study")
+    grader = sit_down(clinic, name=None)
+    wait(grader.dialog(QInputDialog).focusWidget().hasFocus)
+    grader.type("Dr Kim")
+    grader.press("Return")
+    wait(lambda: grader.session.viewer.grader == "Dr Kim")
+    grader.wait_for_outlines()
+    proposed = grader.vcdr
+    grader.drag_edge("cup", TOP, (0, 10))
+    assert grader.vcdr < proposed - 0.05
+    grader.drag_edge("cup", 0, (-8, 0), modifiers=SHIFT)
+    corrected = grader.vcdr
+    grader.press("Return")
+    wait(lambda: all(row.status != "pending" for row in grader.session.listing.rows.values()))
+    assert grader.window.device_label.text() == f"Runs on: {choose_device().label}"
+    grader.window.close()
+
+    assert run("patients", clinic, "--pattern", "{patient}", "--grader", "Lead") == 0
+    grader = sit_down(clinic, name=None)
+    assert (grader.session.row.file, grader.bench.list.progress.text()) == ("1.jpg", "1 of 20 reviewed")
+    grader.press("Ctrl+E")
+    grader.dialog(ExportDialog)
+    grader.press("Return")
+    assert "Exported 20 eyes" in (box := grader.dialog(QMessageBox)).text()
+    box.accept()
+    row = read_csv(clinic / "fundus-study" / "export" / "report.csv")[0]
+    assert (row["status"], row["grader"], float(row["vcdr"])) == (
+        "corrected",
+        "Dr Kim",
+        pytest.approx(corrected, abs=0.006),
+    )
+    assert (clinic / "fundus-study" / "export" / "masks" / row["mask"]).exists()
+
+    for _ in range(18):
+        grader.drag_edge("cup", 0, (-0.25 * grader.outlines.cup.radii.mean(), 0), modifiers=SHIFT)
+        grader.press("Return")
+    before = grader.session.row
+    grader.press("Ctrl+R")
+    dialog = grader.dialog(RetrainingDialog)
+    wait(lambda: "19 corrected eyes" in dialog.queue.readiness.text())
+    qtbot.mouseClick(dialog.start, LEFT)
+    outcome = wait(lambda: dialog.outcome, 400)
+    assert outcome.model and len(dialog.run.scores) > 2, outcome.message
+    wait(lambda: grader.session.row.model == outcome.model)
+    assert grader.session.row.vcdr < before.vcdr - 0.04
+
+    dialog.tabs.setCurrentWidget(dialog.versions)
+    wait(lambda: len(dialog.versions.table.cells.rows) == 3)
+    dialog.versions.table.selectRow(0)
+    qtbot.mouseClick(dialog.versions.use, LEFT)
+    wait(lambda: grader.session.row.model == before.model)
+
+
+def test_the_sample_opens_from_the_welcome_screen(sit_down, qtbot):
+    grader = sit_down()
+    qtbot.mouseClick(grader.window.findChild(Welcome).sample, LEFT)
+    grader.wait_for_outlines()
+    assert grader.bench.panel.eye.text() == "Left eye (OS)"
+
+
+def test_a_dropped_folder_opens_and_becomes_recent(sit_down, folder, clinic):
+    grader, dropped = sit_down(folder), QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(str(clinic))])
+    grader.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, dropped, LEFT, PLAIN))
+    wait(lambda: len(grader.session.listing.rows) == 20)
+    grader.wait_for_photo()
+    grader.press("Right")
+    assert (grader.session.row.file, grader.window.preferences.recent) == ("1.jpg", [clinic, folder])
+
+
+def test_a_workers_error_reaches_the_user(sit_down, folder):
+    open_study(folder).set(model="adapted-12345678")
+    assert "adapted-12345678” is missing" in sit_down(folder).dialog(QMessageBox).text()
+
+
+def test_cancelling_and_closing_mid_analysis(sit_down, tmp_path, qtbot):
+    first = save(tmp_path / "p" / "0.jpg", another_eye(0))
+    for number in range(1, 400):
+        shutil.copy(first, first.with_name(f"{number}.jpg"))
+    grader = sit_down(first.parent)
+    wait(lambda: len(grader.session.listing.rows) == 400)
+    grader.session.go_to(grader.session.listing.order[-1])
+    grader.wait_for_outlines()
+    qtbot.mouseClick(grader.window.cancel, LEFT)
+    wait(grader.window.cancel.isHidden)
+    grader.press("F5")
+    wait(grader.window.cancel.isVisible)
+    grader.window.close()
+    rows = report(first.parent)
+    assert rows["399.jpg"]["status"] == "automatic" and rows["350.jpg"]["status"] == "pending"
+
+
+def test_a_vanished_folder_raises_the_alarm_until_it_is_back(grader, folder):
+    away = folder.rename(folder.parent / "away")
+    grader.drag_edge("cup", TOP, (0, 10))
+    wait(grader.window.alarm.isVisible)
+    away.rename(folder)
+    wait(grader.window.alarm.isHidden)
+    assert open_study(folder).revision_count() == 1
+
+
+def test_a_damaged_study_can_be_restored_from_the_window(sit_down, folder):
+    open_study(folder).path.write_bytes(b"rubbish" * 1000)
+    grader = sit_down()
+    grader.window.open_folder(folder)
+    next(button for button in grader.dialog(QMessageBox).buttons() if "Restore" in button.text()).click()
+    grader.wait_for_outlines()
+    assert len(grader.session.listing.rows) == 4

@@ -1,0 +1,173 @@
+import io
+import struct
+import zlib
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+from pydicom import uid
+from pydicom.pixels import convert_color_space
+
+import fundus_viewer
+from fundus_viewer.photos.photo import PhotoError
+from fundus_viewer.photos.reading import read_photo
+from fundus_viewer.photos.scanning import scan
+from tests.samples import retina, save, save_dicom
+
+T = Image.Transpose
+STORED_AS = {
+    2: T.FLIP_LEFT_RIGHT,
+    3: T.ROTATE_180,
+    4: T.FLIP_TOP_BOTTOM,
+    5: T.TRANSPOSE,
+    6: T.ROTATE_90,
+    7: T.TRANSVERSE,
+    8: T.ROTATE_270,
+}
+PIXELS = retina()[40:-40]
+
+
+def encoded(format, mode="RGB", orientation=None, **options):
+    image, file = Image.fromarray(PIXELS), io.BytesIO()
+    image = image.quantize(dither=Image.Dither.NONE) if mode == "P" else image.convert(mode)
+    if orientation:
+        image, options["exif"] = image.transpose(STORED_AS[orientation]), Image.Exif()
+        options["exif"][0x0112] = orientation
+    image.save(file, format, **({"quality": 95} if format in ("JPEG", "WEBP") else {}), **options)
+    return file.getvalue()
+
+
+def deep(extension, factor):
+    return cv2.imencode(extension, PIXELS[..., ::-1].astype(np.uint16) * factor)[1].tobytes()
+
+
+def padded_jpeg():
+    jpeg = encoded("JPEG")
+    at = jpeg.index(b"\xff\xda")
+    return jpeg[:at] + b"\0\0" + jpeg[at:] + b"a trailer"
+
+
+FILES = {
+    "progressive": lambda: encoded("JPEG", progressive=True),
+    "cmyk": lambda: encoded("JPEG", "CMYK"),
+    "padded": padded_jpeg,
+    **{f"exif {n}": lambda n=n: encoded("JPEG", orientation=n) for n in STORED_AS},
+    "turned png": lambda: encoded("PNG", orientation=6),
+    "turned tiff": lambda: encoded("TIFF", orientation=8),
+    "palette": lambda: encoded("PNG", "P"),
+    "alpha": lambda: encoded("PNG", "RGBA"),
+    "16-bit png": lambda: deep(".png", 257),
+    "16-bit tiff": lambda: deep(".tif", 257),
+    "12-bit tiff": lambda: deep(".tif", 16),
+    "lzw": lambda: encoded("TIFF", compression="tiff_lzw"),
+    "bmp": lambda: encoded("BMP"),
+    "webp": lambda: encoded("WEBP"),
+    "jpeg 2000": lambda: encoded("JPEG2000"),
+}
+DICOMS = {
+    "rgb": lambda path: save_dicom(path, PIXELS),
+    "implicit capture": lambda path: save_dicom(
+        path, PIXELS, uid.ImplicitVRLittleEndian, SOPClassUID=uid.SecondaryCaptureImageStorage
+    ),
+    "ybr": lambda path: save_dicom(path, convert_color_space(PIXELS, "RGB", "YBR_FULL"), colour="YBR_FULL"),
+    "jpeg": lambda path: save_dicom(path, PIXELS, uid.JPEGBaseline8Bit, "YBR_FULL_422", encoded("JPEG")),
+    "jpeg 2000": lambda path: save_dicom(
+        path, PIXELS, uid.JPEG2000Lossless, "YBR_RCT", encoded("JPEG2000", no_jp2=True, mct=1)
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def reference():
+    return fundus_viewer.analyze(PIXELS)
+
+
+def assert_same_picture(path, reference):
+    assert np.abs(read_photo(path).pixels.astype(int) - PIXELS).mean() < 3
+    result = fundus_viewer.analyze(path)
+    assert result.vcdr == pytest.approx(reference.vcdr, abs=0.02)
+    assert result.disc.mean(axis=0) == pytest.approx(reference.disc.mean(axis=0), abs=2)
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_every_format_gives_the_same_result_whatever_its_extension(kind, tmp_path, reference):
+    (path := tmp_path / "안저 é.JPG").write_bytes(FILES[kind]())
+    assert_same_picture(path, reference)
+
+
+@pytest.mark.parametrize("kind", DICOMS)
+def test_dicom_gives_the_same_result_and_its_metadata(kind, tmp_path, reference):
+    path = DICOMS[kind](tmp_path / "IM0001")
+    assert_same_picture(path, reference)
+    assert tuple(vars(read_photo(path).metadata).values()) == ("007", "OS", "2024-03-31", 0.015)
+    assert [found.path for found in scan(tmp_path)] == ["IM0001"]
+
+
+def test_reduced_decoding_keeps_the_outlines_in_place(tmp_path, reference):
+    path = save(tmp_path / "large.jpg", cv2.resize(PIXELS, None, fx=5, fy=5, interpolation=cv2.INTER_CUBIC))
+    assert read_photo(path, 960).reduction == 4
+    assert fundus_viewer.analyze(path).disc.mean(axis=0) / 5 == pytest.approx(reference.disc.mean(axis=0), abs=1)
+
+
+def huge_png():
+    header = b"IHDR" + struct.pack(">IIBBBBB", 60000, 60000, 8, 2, 0, 0, 0)
+    png = encoded("PNG")
+    return png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (lambda: b"", "empty"),
+        (lambda: b"just text", "no image"),
+        (lambda: encoded("JPEG")[:40000], "cut off"),
+        (lambda: encoded("JPEG")[:40000] + b"\xff\xd9", "cut off"),
+        (lambda: encoded("JPEG")[:40000] + bytes(200000), "cut off"),
+        (lambda: padded_jpeg()[:40000], "cut off"),
+        (lambda: encoded("JPEG", progressive=True)[:60000], "cut off"),
+        (lambda: encoded("PNG")[:200000], "cut off"),
+        (lambda: deep(".png", 257)[:200000], "cut off"),
+        (huge_png, "limit of 150 megapixels"),
+    ],
+)
+def test_a_broken_file_is_refused_with_its_cause(content, cause, tmp_path):
+    (path := tmp_path / "a.jpg").write_bytes(content())
+    with pytest.raises(PhotoError, match=cause):
+        read_photo(path, 960)
+
+
+@pytest.mark.parametrize("ending", [b"", b"\xff\xd9"])
+def test_half_a_jpeg_inside_dicom_is_refused(ending, tmp_path):
+    path = save_dicom(
+        tmp_path / "a.dcm", PIXELS, uid.JPEGBaseline8Bit, "YBR_FULL_422", encoded("JPEG")[:40000] + ending
+    )
+    with pytest.raises(PhotoError, match="cut off"):
+        read_photo(path)
+
+
+def test_an_oct_volume_is_refused_by_name(tmp_path):
+    path = save_dicom(tmp_path / "a.dcm", PIXELS, SOPClassUID=uid.OphthalmicTomographyImageStorage, Modality="OPT")
+    with pytest.raises(PhotoError, match="OCT volume"):
+        read_photo(path)
+
+
+def test_the_fingerprint_follows_the_picture_not_the_metadata(tmp_path):
+    def fingerprint(pixels, **options):
+        return read_photo(save(tmp_path / "a.jpg", pixels, **options), 1).fingerprint
+
+    turned = Image.Exif()
+    turned[0x0112] = 3
+    assert fingerprint(PIXELS) == fingerprint(PIXELS, comment="edited")
+    assert fingerprint(PIXELS) not in (fingerprint(PIXELS[::-1]), fingerprint(PIXELS, exif=turned))
+
+
+def test_only_photos_are_listed(tmp_path):
+    wanted = ["a.JPG", "a.png", "sub/a.jpg"]
+    for name in [*wanted, "._a.jpg", "a.JPG.mask.png", "a.JPG.overlay.jpg", ".hidden/a.jpg", "fundus-study/a.jpg"]:
+        save(tmp_path / name, PIXELS[:8, :8], format="PNG")
+    (tmp_path / "Thumbs.db").write_bytes(encoded("JPEG"))
+    (tmp_path / "notes.txt").write_text("hello")
+    (tmp_path / "sub" / "loop").symlink_to(tmp_path)
+    (tmp_path / "self").symlink_to("self")
+    assert sorted(found.path for found in scan(tmp_path)) == wanted

@@ -1,0 +1,88 @@
+from fundus_viewer.review.listing import Selection
+from fundus_viewer.review.sheets import Sheets
+from fundus_viewer.training import queue
+from fundus_viewer.workflows.analyse import refresh
+from tests.samples import Desk, another_eye, grade, report, rings, run, save
+
+FIRST = "1_OD_20230105.jpg"
+
+
+def test_only_accepting_makes_outlines_fit_to_learn_from(folder):
+    with Desk(folder) as session:
+        session.redraw(rings(0.6), "drew")
+        assert (session.row.status, queue.queued([session.row])) == ("draft", [])
+        session.accept()
+        session.accept()
+        session.mark_ungradable("blurred")
+        rows = list(session.listing.rows.values())
+    assert [row.status for row in rows] == ["corrected", "accepted", "ungradable", "automatic"]
+    assert queue.queued(rows) == rows[:2]
+    assert not any(queue.teaches_tilt(row) for row in rows)
+
+
+def test_an_unanalysed_photo_accepts_nothing_but_can_be_drawn_on(folder):
+    save(folder / "0.jpg", another_eye(8))
+    assert run("export", folder) == 0
+    with Desk(folder) as session:
+        assert (session.row.status, session.accept()) == ("pending", False)
+        session.redraw(rings(0.6), "drew")
+    (folder / "0.jpg").rename(folder / "moved.jpg")
+    assert run("analyze", folder) == 0
+    row = report(folder)["moved.jpg"]
+    assert (row["status"], row["vcdr"], row["eye"]) == ("draft", "0.600", "OS")
+
+
+def test_a_late_sheet_never_lands_on_another_photo_or_replaces_an_edit(folder):
+    with Desk(folder) as session:
+        early = Sheets(session.study).fetch(session.row.entry)
+        session.redraw(rings(0.6), "drew")
+        session.saver.close()
+        session.show(early)
+        assert session.work.outlines == rings(0.6)
+        session.step(1)
+        session.show(early)
+        assert session.work.entry.id == session.current != early.entry.id
+
+
+def test_a_photo_replaced_under_an_open_window_cannot_be_graded(folder):
+    with Desk(folder) as session:
+        save(folder / "1_OS_20230105.jpg", another_eye(50))
+        session.step(1)
+        assert session.work.sheet.replaced and not session.accept()
+        assert refresh(session.study)
+
+
+def test_undo_is_kept_for_each_eye(folder):
+    with Desk(folder) as session:
+        session.redraw(rings(0.6), "drew")
+        session.redraw(rings(0.7), "drew")
+        session.step(1)
+        session.redraw(rings(0.3), "drew")
+        session.step(-1)
+        session.undo()
+        assert session.work.outlines == rings(0.6)
+        session.undo()
+        assert (session.row.status, session.undo()) == ("automatic", "")
+        session.redo()
+    assert [row["vcdr"] for row in report(folder).values()][:2] == ["0.600", "0.300"]
+
+
+def test_a_remark_leaves_the_grading_final(folder):
+    grade(folder, "Ann", 0.7)
+    with Desk(folder, "ann") as session:
+        session.toggle_finding("notch")
+    row = report(folder)[FIRST]
+    assert (row["status"], row["notch"], row["refer"], row["rule"]) == ("corrected", "1", "0", "single")
+
+
+def test_sorting_and_filtering(folder):
+    for position, vcdr in enumerate((0.3, 0.8, 0.66)):
+        grade(folder, "Ann", vcdr, position)
+    with Desk(folder) as session:
+        ids, listing = list(session.listing.order), session.listing
+        listing.select(Selection("vCDR", "Large vCDR"))
+        assert listing.order[:2] == ids[1:3] and ids[0] not in listing.order
+        listing.select(Selection("Doubt"))
+        assert (listing.order[0], listing.next_unreviewed(ids[1])) == (ids[3], ids[3])
+        listing.select(Selection(text="_os_2024"))
+        assert listing.order == [ids[2]]

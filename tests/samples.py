@@ -1,0 +1,153 @@
+"""Photos, files and studies for tests, all made from the public-domain sample."""
+
+import csv
+from functools import cache
+
+import cv2
+import numpy as np
+import pydicom
+from PIL import Image
+from pydicom import uid
+
+from fundus_viewer.anatomy.analysis import Outlines
+from fundus_viewer.anatomy.outline import Outline
+from fundus_viewer.cli.main import main
+from fundus_viewer.files import bundled
+from fundus_viewer.photos.masks import render_mask
+from fundus_viewer.review.listing import Snapshot
+from fundus_viewer.review.saver import Saver
+from fundus_viewer.review.session import Session
+from fundus_viewer.review.sheets import Sheets
+from fundus_viewer.study.locating import open_study
+from fundus_viewer.study.outbox import Outbox
+from fundus_viewer.study.rows import load_rows, outlines_of
+
+SAMPLE = bundled("resources") / "sample" / "retina.jpg"
+SIDE = 800
+DISC = (128, 363)  # where the disc lies in retina(), a left eye
+
+
+@cache
+def _retina():
+    return np.asarray(Image.open(SAMPLE).resize((SIDE, SIDE), Image.Resampling.LANCZOS))
+
+
+def retina():
+    return _retina().copy()
+
+
+def another_eye(seed):
+    """The sample, turned, tinted and with a cup of another size. Odd seeds are right eyes."""
+    rng = np.random.default_rng(seed)
+    offsets = np.mgrid[:SIDE, :SIDE][::-1] - np.array(DISC)[:, None, None]
+    x, y = (offsets * (1 + rng.uniform(-0.6, 0.6) * (1 - np.hypot(*offsets) / 62).clip(0))).astype(np.float32)
+    pixels = cv2.remap(_retina(), x + DISC[0], y + DISC[1], cv2.INTER_LINEAR)
+    turn = cv2.getRotationMatrix2D((SIDE / 2, SIDE / 2), rng.uniform(-15, 15), 1)
+    pixels = (cv2.warpAffine(pixels, turn, (SIDE, SIDE)) * rng.uniform(0.85, 1, 3)).astype(np.uint8)
+    return np.ascontiguousarray(pixels[:, ::-1]) if seed % 2 else pixels
+
+
+def save(path, pixels, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels).save(path, **{"quality": 95} | options)
+    return path
+
+
+def save_dicom(path, pixels, syntax=uid.ExplicitVRLittleEndian, colour="RGB", frame=None, **tags):
+    dataset = pydicom.Dataset()
+    dataset.file_meta = pydicom.dataset.FileMetaDataset()
+    dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+    dataset.set_pixel_data(pixels, "RGB" if frame else colour, 8)
+    dataset.update(
+        {
+            "SpecificCharacterSet": "ISO_IR 192",
+            "SOPClassUID": uid.OphthalmicPhotography8BitImageStorage,
+            "StudyInstanceUID": uid.generate_uid(),
+            "SeriesInstanceUID": uid.generate_uid(),
+            "Modality": "OP",
+            "PatientName": "Sécret^Name",
+            "PatientID": "007",
+            "StudyDate": "20240331",
+            "StudyTime": "101500",
+            "StudyID": "1",
+            "SeriesNumber": 1,
+            "ImageLaterality": "L",
+            "PixelSpacing": [0.015, 0.015],
+        }
+        | tags
+    )
+    if frame:
+        dataset.PixelData = pydicom.encaps.encapsulate([frame])
+        dataset["PixelData"].VR = "OB"
+        dataset.PhotometricInterpretation = colour
+    dataset.file_meta.TransferSyntaxUID = syntax
+    dataset.save_as(path, enforce_file_format=True)
+    return path
+
+
+def rings(vcdr=0.5, centre=DISC, diameter=120):
+    return Outlines(
+        Outline.ellipse(centre, diameter, diameter), Outline.ellipse(centre, vcdr * diameter, vcdr * diameter)
+    )
+
+
+def with_cup_scaled(outlines, factor):
+    return Outlines(outlines.disc, Outline(outlines.cup.centre, outlines.cup.radii * factor))
+
+
+def run(*arguments):
+    """The command's exit code, or its error message."""
+    try:
+        main([str(argument) for argument in arguments])
+    except SystemExit as exit_:
+        return exit_.code
+    return 0
+
+
+def read_csv(path):
+    with open(path, newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def report(folder, *options):
+    """The exported report, by file name."""
+    path = folder.parent / "report.csv"
+    assert run("export", folder, "--csv", path, *options) == 0
+    return {row["file"]: row for row in read_csv(path)}
+
+
+def write_scaled_cups(folder, masks, factor):
+    """Masks of the study's outlines, as a site with narrower or wider cups would draw them."""
+    study = open_study(folder)
+    for row in load_rows(study):
+        outlines = with_cup_scaled(outlines_of(study, row), factor)
+        save(masks / f"{row.file}.png", render_mask(outlines, row.entry.width, row.entry.height))
+    return masks
+
+
+class Desk:
+    """A session without a window, which fetches its sheets at once."""
+
+    def __init__(self, folder, grader="Ann", lead=False):
+        self.study, self.trouble = open_study(folder), []
+        saver = Saver(self.study, Outbox(self.study), self.trouble.append)
+        self.session = session = Session(self.study, Snapshot.read(self.study, grader, lead), saver)
+        sheets = Sheets(self.study)
+        session.moved.connect(lambda: session.show(sheets.fetch(session.row.entry)))
+        session.step(1)
+
+    def __enter__(self):
+        return self.session
+
+    def __exit__(self, *error):
+        self.session.saver.close()
+
+
+def grade(folder, grader, vcdr, position=0, tilted=None):
+    """Have a grader accept one eye with this vCDR."""
+    with Desk(folder, grader) as session:
+        session.go_to(session.listing.order[position])
+        proposal = session.work.sheet.analysis.outlines
+        session.redraw(with_cup_scaled(proposal, vcdr / proposal.vcdr), "drew")
+        session.mark("tilt", tilted=tilted)
+        assert session.accept()

@@ -1,0 +1,126 @@
+import resource
+import shutil
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from benchmarks import kills
+from fundus_viewer.study.locating import open_study
+from fundus_viewer.study.records import Grading
+from tests.samples import Desk, grade, report, rings, run, write_scaled_cups
+
+FIRST = "1_OD_20230105.jpg"
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.mark.parametrize("activity", kills.ACTIVITIES)
+def test_a_kill_loses_nothing(activity, clinic, tmp_path):
+    assert kills.kill_during(activity, clinic, tmp_path, times=2) == []
+
+
+def test_edits_wait_on_this_computer_while_the_folder_is_gone(folder):
+    desk = Desk(folder)
+    with desk as session:
+        away = folder.rename(folder.parent / "away")
+        session.redraw(rings(0.7), "drew")
+        wait_until(lambda: desk.trouble)
+        assert "kept on this computer" in desk.trouble[0]
+    assert not folder.exists()
+    away.rename(folder)
+    assert report(folder)[FIRST]["vcdr"] == "0.700"
+
+
+@pytest.mark.parametrize(("room", "message"), [(8000, "kept on this computer"), (100, "could not be saved anywhere")])
+def test_a_full_disk_is_reported_and_the_edit_is_written_later(room, message, folder):
+    desk, limits = Desk(folder), resource.getrlimit(resource.RLIMIT_FSIZE)
+    with desk as session:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+        try:
+            session.redraw(rings(0.7), "drew")
+            wait_until(lambda: desk.trouble)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        assert message in desk.trouble[0]
+        wait_until(lambda: desk.trouble[-1] == "")
+        assert (len(desk.study.revisions()), session.saver.at_risk) == (1, False)
+
+
+def test_two_windows_and_a_command_lose_no_revision(folder, tmp_path):
+    masks = write_scaled_cups(folder, tmp_path / "masks", 0.8)
+    script = """if True:
+        import sys, pathlib
+        from tests.samples import Desk, rings
+        with Desk(pathlib.Path(sys.argv[1]), "Ann") as session:
+            for step in range(40):
+                session.redraw(rings(0.2 + step / 100), "drew")"""
+    commands = [["-c", script, folder]] * 2 + [
+        ["-m", "fundus_viewer", "import", folder, "--masks", masks, "--grader", "Bo"]
+    ]
+    assert [process.wait() for process in [subprocess.Popen([sys.executable, *c]) for c in commands]] == [0, 0, 0]
+    assert len(open_study(folder).revisions()) == 84
+
+
+def test_revisions_cannot_be_changed(folder):
+    grade(folder, "Ann", 0.7)
+    with (
+        closing(sqlite3.connect(open_study(folder).path)) as db,
+        pytest.raises(sqlite3.IntegrityError, match="append-only"),
+    ):
+        db.execute("DELETE FROM revisions")
+
+
+@pytest.mark.parametrize("damaged", [slice(0, 16384), slice(2 * 16384, 4 * 16384)])
+def test_a_damaged_study_is_left_alone_and_restored_with_its_newer_work(damaged, folder):
+    grade(folder, "Ann", 0.7)
+    path = open_study(folder).path
+    content = bytearray(path.read_bytes())
+    content[damaged] = b"\xa5" * len(content[damaged])
+    path.write_bytes(content)
+    assert "fundus-viewer restore" in run("analyze", folder)
+    assert path.read_bytes() == content
+    assert run("restore", folder) == 0
+    assert (report(folder)[FIRST]["status"], report(folder)[FIRST]["vcdr"]) == ("corrected", "0.700")
+    assert [kept.read_bytes() for kept in path.parent.glob("*.replaced-*")] == [content]
+
+
+def test_an_emptied_study_is_not_taken_for_a_new_one(folder):
+    open_study(folder).path.write_bytes(b"")
+    assert "damaged" in run("export", folder)
+
+
+def test_a_newer_study_is_never_overwritten(folder):
+    path = open_study(folder).path
+    with closing(sqlite3.connect(path)) as db:
+        db.execute("PRAGMA user_version = 99")
+    content = path.read_bytes()
+    assert "newer" in run("analyze", folder) and "newer" in run("restore", folder)
+    assert path.read_bytes() == content
+
+
+def test_a_study_of_format_1_opens_whole(tmp_path):
+    """Its files were written by the release that introduced the format, and must never be made anew."""
+    folder = tmp_path / "photos"
+    shutil.unpack_archive(Path(__file__).parent / "format-1.zip", folder)
+    rows, study = report(folder), open_study(folder)
+    assert {name: (row["status"], row["vcdr"], row["rule"], row["missing"]) for name, row in rows.items()} == {
+        "1_OS_20230105.jpg": ("corrected", "0.500", "adjudicated", "0"),
+        "2_OD_20230301.jpg": ("draft", "0.000", "single", "0"),
+        "3_OS_20230301.jpg": ("ungradable", "", "single", "0"),
+        "empty.jpg": ("failed", "", "", "0"),
+    }
+    first = rows["1_OS_20230105.jpg"]
+    assert (first["patient"], first["visit"], first["note"], first["notch"]) == ("1", "2023-01-05", "a note", "1")
+    assert study.analysis(first["entry"]).heatmap.values.shape == (10, 10)
+    assert all(r.state.outlines for r in study.revisions(first["entry"]) if isinstance(r.state, Grading))
+    assert study.settings().vcdr_flag == 0.6

@@ -1,0 +1,125 @@
+import numpy as np
+import pytest
+import torch
+from sklearn.metrics import roc_auc_score
+
+import fundus_viewer
+from fundus_viewer.anatomy.analysis import Outlines
+from fundus_viewer.training import lessons
+from fundus_viewer.training.evaluation import auc
+from fundus_viewer.training.examples import Example, read_manifest
+from fundus_viewer.training.grouping import assign_folds, group_examples
+from fundus_viewer.training.losses import combined_loss
+from fundus_viewer.training.recipes import RECIPES
+from fundus_viewer.training.run import Plan, train_networks
+from fundus_viewer.training.trainer import stack_lessons
+from fundus_viewer.vision.catalogue import find_model
+from fundus_viewer.vision.device import choose_device
+from fundus_viewer.vision.model_file import read_model
+from fundus_viewer.vision.networks import Output, build_network
+from tests.samples import read_csv, retina, rings, run, save, write_scaled_cups
+
+
+@pytest.fixture
+def labelled(clinic, tmp_path):
+    write_scaled_cups(clinic, tmp_path / "masks", 0.9)
+    lines = [
+        f"clinic/{n}.jpg;masks/{n}.jpg.png;{n // 2:03};{'TEST' if n >= 14 else 'Train'};{n % 3 == 0}" for n in range(20)
+    ]
+    (path := tmp_path / "manifest.csv").write_text(
+        "\n".join(["Labels", "Photo;Mask;Patient;Split;Tilted", *lines]), "utf-8-sig"
+    )
+    return path
+
+
+def test_an_unknown_cup_teaches_nothing(tmp_path):
+    course = RECIPES["default"]["outliner"]
+    example = Example("a", save(tmp_path / "a.jpg", retina()), outlines=Outlines(rings().disc))
+    lesson = course.teacher(lessons.load_source(example, course.spec), course.spec, np.random.default_rng(0))
+    logits = torch.zeros(1, 2, 48, 48, requires_grad=True)
+    combined_loss(course.spec, Output(logits), *stack_lessons([lesson], course.spec)[1:]).backward()
+    assert logits.grad[0, 0].any() and not logits.grad[0, 1].any()
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(labelled, tmp_path, monkeypatch):
+    monkeypatch.setattr("fundus_viewer.training.trainer.CHECKPOINT_SECONDS", 0)
+    examples, start = read_manifest(labelled, "train")[:4], read_model(find_model(None))
+    steps = []
+
+    def train(checkpoints, stop_at=None):
+        def report(progress):
+            if progress.loss is not None:
+                steps.append(progress.done)
+                if progress.done == stop_at:
+                    raise KeyboardInterrupt
+
+        plan = Plan(steps={"all": 0, "outliner": 4}, batch=2)
+        return train_networks(plan, examples, start, tmp_path / checkpoints, choose_device("cpu"), report).weights[
+            "outliner"
+        ]
+
+    unbroken = train("a")
+    with pytest.raises(KeyboardInterrupt):
+        train("b", stop_at=2)
+    resumed = train("b")
+    assert steps == [1, 2, 3, 4] * 2
+    assert all(np.allclose(unbroken[name], resumed[name], atol=1e-5) for name in unbroken)
+    assert not np.allclose(unbroken["up8.conv.weight"], start.weights["outliner"]["up8.conv.weight"], atol=1e-3)
+
+
+def test_folds_keep_patients_and_near_duplicates_together(labelled, tmp_path):
+    examples = read_manifest(labelled, "train")
+    folds = assign_folds(examples, 3, seed=0)
+    assert folds[::2] == folds[1::2] and set(folds) == {0, 1, 2}
+    pictures = [retina(), retina() // 2, retina()[::-1]]
+    centres = [(128, 363), (129, 363), (128, 437)]
+    twins = [
+        Example("", save(tmp_path / f"{n}.jpg", p), outlines=rings(centre=c))
+        for n, (p, c) in enumerate(zip(pictures, centres, strict=True))
+    ]
+    assert group_examples(twins) == [0, 0, 1]
+
+
+def test_cross_validation_writes_a_usable_model_for_each_fold(labelled, tmp_path, capsys):
+    options = "--model", "default", "--steps", 0, "--steps", "classifier=1", "--batch", 2, "--folds", 2
+    assert run("train", labelled, "--out", tmp_path / "m.safetensors", *options, "--report", tmp_path / "out") == 0
+    assert len(read_csv(tmp_path / "out" / "cases.csv")) == 14
+    assert fundus_viewer.analyze(retina(), model=tmp_path / "m-fold2.safetensors").status == "automatic"
+
+
+def test_sevastopolskys_recipe_trains(labelled, tmp_path):
+    assert run("train", labelled, "--out", tmp_path / "m.safetensors", "--recipe", "sevastopolsky", "--steps", 1) == 0
+    assert read_model(tmp_path / "m.safetensors").description.networks["outliner"].width == 128
+
+
+@pytest.mark.parametrize(("recipe", "height"), [("cho", 400), ("cho-aspect", 436)])
+def test_chos_recipes_see_the_whole_photo(recipe, height, tmp_path):
+    course = RECIPES[recipe]["classifier"]
+    source = lessons.load_source(Example("a", save(tmp_path / "a.jpg", retina()), tilted=True), course.spec)
+    pixels, maps, scores = stack_lessons([course.teacher(source, course.spec, np.random.default_rng(0))], course.spec)
+    assert pixels.shape == (1, height, 524, 3)
+    assert (pixels[0, height // 2, 20].max() < 10) == (recipe == "cho-aspect")  # padded rather than stretched
+    network = build_network(course.spec).eval()
+    with torch.no_grad():
+        assert course.loss(course.spec, network(network.normalise(pixels)), maps, scores).isfinite()
+
+
+def test_evaluate_gives_figures_with_intervals_and_pictures(labelled, tmp_path):
+    assert run("evaluate", labelled, "--report", tmp_path / "out") == 0
+    figures = {row["figure"]: row for row in read_csv(tmp_path / "out" / "figures.csv")}
+    cup = figures["cup_dice"]
+    assert float(cup["low"]) <= float(cup["value"]) <= float(cup["high"]) and cup["photos"] == "6"
+    assert float(cup["value"]) == pytest.approx(2 * 0.81 / 1.81, abs=0.01)
+    assert float(figures["vcdr_bias"]["value"]) > 0.02
+    assert {"roc.png", "bland-altman.png", "worst-cases.jpg"} < {path.name for path in (tmp_path / "out").iterdir()}
+
+
+def test_auc_matches_scikit_learn():
+    rng = np.random.default_rng(0)
+    truth, scores = rng.random(50) < 0.4, rng.integers(5, size=50)
+    assert auc(np.column_stack([truth, scores])) == pytest.approx(roc_auc_score(truth, scores))
+
+
+def test_a_bad_manifest_names_its_line(labelled):
+    labelled.write_text(labelled.read_text("utf-8-sig").replace("clinic/3.jpg", "clinic/gone.jpg"))
+    assert "line 6: the photo “clinic/gone.jpg” does not exist" in run("evaluate", labelled, "--split", "train")

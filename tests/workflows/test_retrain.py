@@ -1,0 +1,56 @@
+import shutil
+
+import pytest
+import torch
+
+from fundus_viewer.study.locating import open_study
+from fundus_viewer.training import retraining
+from fundus_viewer.vision.catalogue import find_model
+from tests.samples import another_eye, grade, report, run, save, write_scaled_cups
+
+
+def test_too_few_eyes_get_a_refusal_that_counts(folder, capsys):
+    grade(folder, "Ann", 0.7)
+    assert run("retrain", folder) == 3
+    assert "11 more corrected eyes" in capsys.readouterr().out
+
+
+def test_a_sites_style_is_learned_and_the_model_travels(clinic, folder, tmp_path, capsys):
+    assert run("import", clinic, "--masks", write_scaled_cups(clinic, tmp_path / "masks", 0.75), "--grader", "Ann") == 0
+    save(clinic / "unseen.jpg", another_eye(77))
+    assert run("analyze", clinic) == 0
+    before = report(clinic)
+    assert run("retrain", clinic) == run("analyze", clinic) == 0
+    after, adapted = report(clinic), open_study(clinic).settings().model
+    old, new = before.pop("unseen.jpg"), after.pop("unseen.jpg")
+    assert (new["model"], float(new["vcdr"])) == (adapted, pytest.approx(0.75 * float(old["vcdr"]), abs=0.04))
+    assert after == before
+    assert run("retrain", clinic) == 3 and "already" in capsys.readouterr().out
+
+    file = tmp_path / "site.safetensors"
+    assert run("models", clinic, "--export", file) == 0
+    assert b".jpg" not in file.read_bytes()[:200_000] and b"Ann" not in file.read_bytes()[:20_000]
+    assert run("models", folder, "--import", file, "--use", adapted, "--freeze") == run("analyze", folder) == 0
+    assert {row["model"] for row in report(folder).values()} == {adapted}
+    assert "frozen" in run("analyze", folder, "--model", "default") and run("retrain", folder) == 3
+
+    shutil.rmtree(open_study(clinic).models)
+    assert "is missing" in run("analyze", clinic)
+    assert run("models", clinic, "--use", "default") == run("analyze", clinic) == 0
+    assert report(clinic)["unseen.jpg"]["vcdr"] == old["vcdr"]
+
+
+def test_running_out_of_memory_leaves_the_model_as_it_was(clinic, tmp_path, monkeypatch):
+    def cramped(*arguments):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr(retraining, "fine_tune", cramped)
+    assert run("import", clinic, "--masks", write_scaled_cups(clinic, tmp_path / "masks", 0.75), "--grader", "Ann") == 0
+    assert "ran out of memory" in run("retrain", clinic)
+    assert open_study(clinic).settings().model == ""
+
+
+def test_a_damaged_model_is_not_imported(folder, tmp_path):
+    (file := tmp_path / "m.safetensors").write_bytes(find_model(None).read_bytes()[:-9] + b"123456789")
+    assert "damaged" in run("models", folder, "--import", file)
+    assert not open_study(folder).models.exists()
