@@ -19,7 +19,7 @@ LOG_SECONDS = 60
 @contextmanager
 def progress() -> Iterator[Reporter]:
     """A bar on a terminal. In a log, a line a minute."""
-    if not sys.stderr.isatty():
+    if not (sys.stderr and sys.stderr.isatty()):
         yield _Lines()
         return
     from rich.console import Console

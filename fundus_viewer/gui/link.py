@@ -58,6 +58,7 @@ class Link(QObject):
         for worker in (self.background, self._front, self._ahead):
             worker.failed.connect(self.failed)
         self._jobs: list[Job] = []
+        self._looked_for: set[Entry] = set()
         self._retry = QTimer(self, singleShot=True, interval=RETRY_MILLISECONDS)
         self._retry.timeout.connect(self._fetch)
         self._start_engine()
@@ -159,9 +160,10 @@ class Link(QObject):
 
     def _show(self, nearby: list[Entry], sheet: Sheet) -> None:
         self.session.show(sheet)
-        if sheet.replaced:
-            self.analyse()
-        elif sheet.passing:
+        if (sheet.replaced or sheet.passing) and sheet.entry not in self._looked_for:
+            self._looked_for.add(sheet.entry)
+            self.analyse()  # its scan finds a photo that has been moved or replaced
+        if sheet.passing:
             self._retry.start()
         for entry in nearby:
             self._ahead.run(partial(self._fetch_ahead, entry))

@@ -2,6 +2,7 @@
 
 import io
 from datetime import datetime
+from typing import BinaryIO
 
 import pydicom
 from pydicom.pixels.processing import apply_color_lut
@@ -13,8 +14,9 @@ from fundus_viewer.photos.photo import Metadata, Photo, PhotoError, check_size, 
 _EYES: dict[str, Eye] = {"R": "OD", "L": "OS"}
 
 
-def decode_dicom(data: bytes) -> Photo:
-    dataset = pydicom.dcmread(io.BytesIO(data))
+def check_dicom(file: BinaryIO) -> None:
+    """Refuse, from the header alone, what is not one photo of a size that we take."""
+    dataset = pydicom.dcmread(file, stop_before_pixels=True)
     kind = dataset.SOPClassUID.name if "SOPClassUID" in dataset else "unknown kind"
     if dataset.get("Modality") in ("OPT", "OCT") or "Tomography" in kind:
         raise PhotoError("the file is an OCT volume, not a fundus photo")
@@ -23,6 +25,11 @@ def decode_dicom(data: bytes) -> Photo:
     if (frames := int(dataset.get("NumberOfFrames") or 1)) > 1:
         raise PhotoError(f"the DICOM file holds {frames} frames ({kind}), not one photo")
     check_size(dataset.Columns, dataset.Rows)
+
+
+def decode_dicom(data: bytes) -> Photo:
+    check_dicom(io.BytesIO(data))
+    dataset = pydicom.dcmread(io.BytesIO(data))
     if dataset.file_meta.TransferSyntaxUID == pydicom.uid.JPEGBaseline8Bit:  # pydicom would accept half a picture
         decode_strictly(pydicom.encaps.get_frame(dataset.PixelData, 0, number_of_frames=1), 1, 1)
     pixels = dataset.pixel_array

@@ -76,7 +76,7 @@ def _field(part: np.ndarray, sketch: np.ndarray, scale: Floats, region: Box) -> 
     # Boundary pixels' centres lie half a pixel inside the true edge.
     edge = (hull + 0.5 * np.sign(hull - (left + width / 2, top + height / 2))) * scale + origin
     red, green, blue = cv2.mean(sketch[top : top + height, left : left + width])[:3]
-    in_colour = red > 0.4 * green and bool(np.ptp(sketch[::4, ::4], axis=2).mean() > 1 or abs(red - blue) > 1)
+    in_colour = red > 0.4 * green and max(red, green, blue) - min(red, green, blue) > 1
     box = Box(*((left, top) * scale + origin).tolist(), *((width, height) * scale).tolist())
     return Field(box, edge, _stretch(part[:, 0].astype(float), scale), in_colour)
 
@@ -87,13 +87,13 @@ def _stretch(boundary: Floats, scale: Floats) -> float:
     curved = boundary[((boundary > low + 2) & (boundary < high - 2)).all(axis=1)]
     if len(curved) < 0.25 * len(boundary) or len(curved) < 60:
         return 1.0
-    x, y = ((curved - (low + high) / 2) * scale).T
+    x, y = ((curved[::2] - (low + high) / 2) * scale).T
     terms = np.column_stack([x * x, y * y, x, y])
     kept = np.ones(len(terms), bool)
     for _ in range(3):
         fit = np.linalg.lstsq(terms[kept], np.ones(kept.sum()), rcond=None)[0]
         misses = np.abs(terms @ fit - 1)
-        kept = misses <= np.quantile(misses, 0.85)
+        kept = misses <= np.sort(misses)[int(0.85 * len(misses))]
     if min(fit[:2]) <= 0 or misses[kept].max() > 0.02:
         return 1.0
     stretch = float(np.sqrt(fit[1] / fit[0]))

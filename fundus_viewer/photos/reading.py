@@ -2,6 +2,8 @@
 
 import hashlib
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -15,7 +17,7 @@ from fundus_viewer.photos.jpeg import compressed_picture, decode_strictly
 from fundus_viewer.photos.photo import CUT_OFF, Photo, PhotoError, check_size, to_rgb
 
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "JPEG2000")
-MAX_FILE_BYTES = 2**30
+LARGE_FILE_BYTES, MAX_FILE_BYTES = 2**25, 2**30
 ANALYSIS_SIDE = 960  # a whole field this wide shows the disc in as many pixels as the networks take
 
 Image.MAX_IMAGE_PIXELS = None  # check_size holds the limit, with a message of our own
@@ -35,17 +37,48 @@ def is_dicom(head: bytes) -> bool:
 
 def _read_bytes(path: Path) -> bytes:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
+        size = path.stat().st_size
+        if size > LARGE_FILE_BYTES:
+            _check_header(path)
+        if size > MAX_FILE_BYTES:
             raise PhotoError("the file is over the limit of 1 GB")
         return path.read_bytes()
     except OSError as error:
         raise PhotoError(f"the file cannot be read: {error.strerror}", passing=True) from error
 
 
+def _check_header(path: Path) -> None:
+    """Refuse what is too large, or no photo, before it takes any memory."""
+    with path.open("rb") as file, _failing_alone():
+        dicom = is_dicom(file.read(132))
+        file.seek(0)
+        if dicom:
+            from fundus_viewer.photos.dicom import check_dicom
+
+            check_dicom(file)
+        else:
+            check_size(*Image.open(file, formats=FORMATS).size)
+
+
+@contextmanager
+def _failing_alone() -> Iterator[None]:
+    """Decoders raise all kinds of errors on broken files."""
+    try:
+        yield
+    except PhotoError:
+        raise
+    except UnidentifiedImageError as error:
+        raise PhotoError("the file is no image in a known format, or its header is damaged") from error
+    except MemoryError as error:
+        raise PhotoError("there is too little memory to decode it", passing=True) from error
+    except Exception as error:
+        raise PhotoError(f"{CUT_OFF} ({error})") from error
+
+
 def _decode(data: bytes, min_side: int | None) -> Photo:
     if not data:
         raise PhotoError("the file is empty")
-    try:
+    with _failing_alone():
         if is_dicom(data):
             from fundus_viewer.photos.dicom import decode_dicom
 
@@ -55,12 +88,6 @@ def _decode(data: bytes, min_side: int | None) -> Photo:
             if image.format in ("JPEG", "MPO"):
                 return _decode_jpeg(data, image, min_side)
             return _fingerprinted(Photo.of(_decode_other(data, image)))
-    except PhotoError:
-        raise
-    except UnidentifiedImageError as error:
-        raise PhotoError("the file is no image in a known format, or its header is damaged") from error
-    except Exception as error:  # decoders raise all kinds on broken files, and each must fail alone
-        raise PhotoError(f"{CUT_OFF} ({error})") from error
 
 
 def _fingerprinted(photo: Photo) -> Photo:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -15,7 +16,7 @@ _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "-", "–", "—"}
 
 
 def plain(word: str) -> str:
-    return re.sub(r"[\W_]+", "", word.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", word).casefold())
 
 
 def parse_eye(text: str) -> Eye | None:

@@ -1,5 +1,7 @@
 """A grader at work in a study: the current eye, and every decision about it."""
 
+import time
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -37,6 +39,7 @@ class Session:
         self._undo = UndoStack()
         self._left_by: Step | None = None
         self._changing_grader = False
+        self._heard: deque[tuple[float, Entry]] = deque(maxlen=5000)  # results that a slow reload may have missed
 
     @property
     def settings(self) -> Settings:
@@ -76,6 +79,9 @@ class Session:
             self._refresh(sheet)
 
     def reload(self, snapshot: Snapshot) -> None:
+        for moment, entry in self._heard:
+            if moment >= snapshot.read_at:
+                snapshot.update(entry, self.study.scope)
         unseen = self.saver.unseen_since(snapshot.read_at)
         for entry_id in {revision.entry for revision in unseen}:
             if row := snapshot.rows.get(entry_id):
@@ -100,6 +106,7 @@ class Session:
             self.changed.emit()
 
     def take_analysed(self, entries: Sequence[Entry]) -> None:
+        self._heard.extend((time.monotonic(), entry) for entry in entries)
         self.listing.update(entries)
         if any(entry.id == self.current for entry in entries):
             self.moved.emit()

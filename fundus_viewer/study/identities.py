@@ -121,7 +121,8 @@ def from_list(rows: Sequence[Row], path: Path, day_first: bool | None = None) ->
 
 
 def _identity(cells: dict[str, str], day_first: bool | None) -> Identity:
-    patient = _composed(cells.get("patient", ""))
+    # Invisible differences, such as a no-break space, must not split one patient in two.
+    patient = re.sub(r"[\s\x00-\x1f\u200b\ufeff]+", " ", _composed(cells.get("patient", ""))).strip()
     if re.fullmatch(r"\d[.,]\d+E\+\d+", patient):
         raise ValueError(f"a spreadsheet has rounded the patient id to “{patient}”; format that column as text")
     return Identity(patient, parse_eye(cells.get("eye", "")), parse_visit(cells.get("visit", ""), day_first))

@@ -56,6 +56,8 @@ def open_study(folder: Path, file: Path | None = None) -> Study:
     if is_new:
         _create(study)
     check(study.path, thoroughly=study.path.stat().st_size < CHECKED_ON_OPENING)
+    if file and study.get("root") != str(study.root):
+        study.set(root=str(study.root))
     for other in others:
         _absorb(study, other)
     if is_new and len(others) == 1:

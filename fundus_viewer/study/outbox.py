@@ -1,6 +1,6 @@
 """Edits on the local disk, on their way to a study that may be slow, locked, full or gone."""
 
-import hashlib
+import json
 import os
 import time
 from collections.abc import Sequence
@@ -12,16 +12,17 @@ from fundus_viewer.study.store import Study
 
 
 class Outbox:
+    """Each file holds the path of its study, then its revisions, a line each."""
+
     def __init__(self, study: Study) -> None:
         self._study = study
         self._folder = data_folder() / "outbox" / study.get("id")
-        self._place = hashlib.sha256(os.fsencode(study.path)).hexdigest()[:12]
 
     def put(self, revisions: Sequence[Revision]) -> None:
         """Once this returns, the revisions survive the program being killed."""
-        name = f"{time.time_ns()}-{revisions[0].id[:8]}.{self._place}"
-        with written_aside(self._folder / name, durable=False) as scratch:
-            scratch.write_text("\n".join(revision.to_text() for revision in revisions), "ascii")
+        lines = [json.dumps(str(self._study.path)), *(revision.to_text() for revision in revisions)]
+        with written_aside(self._folder / f"{time.time_ns()}-{revisions[0].id[:8]}", durable=False) as scratch:
+            scratch.write_text("\n".join(lines), "ascii")
 
     def waiting(self) -> list[Path]:
         return sorted(self._folder.glob("[!.]*"))
@@ -35,22 +36,26 @@ class Outbox:
     def deliver(self) -> None:
         """Write what waits into the study.
 
-        Edits made while the study lay elsewhere are taken too, since it may have moved. They stay
-        in the outbox, since this may also be a copy while the original is merely away.
+        Edits for a place where the study is no longer are taken too, since it may have moved. They
+        stay in the outbox, since this may also be a copy while the original is merely away.
         """
-        paths = self.waiting()
-        if revisions := [revision for path in paths for revision in _read(path)]:
-            self._study.append(revisions)
-        for path in paths:
-            if path.suffix == f".{self._place}":
+        letters = {path: letter for path in self.waiting() if (letter := _read(path))}
+        due = [
+            revisions for place, revisions in letters.values() if place == self._study.path or not os.path.exists(place)
+        ]
+        if due:
+            self._study.append(revision for revisions in due for revision in revisions)
+        for path, (place, _) in letters.items():
+            if place == self._study.path:
                 path.unlink(missing_ok=True)
 
 
-def _read(path: Path) -> list[Revision]:
+def _read(path: Path) -> tuple[Path, list[Revision]] | None:
     try:
-        return [Revision.from_text(line) for line in path.read_text("ascii").splitlines()]
+        place, *lines = path.read_text("ascii").splitlines()
+        return Path(json.loads(place)), [Revision.from_text(line) for line in lines]
     except FileNotFoundError:  # another process has delivered it
-        return []
+        return None
     except ValueError:  # a power cut tore it; keep it out of the way of the rest
         path.replace(path.with_name(f".{path.name}.torn"))
-        return []
+        return None

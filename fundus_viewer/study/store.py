@@ -10,6 +10,7 @@ from typing import Any
 
 from fundus_viewer.anatomy.analysis import Analysis
 from fundus_viewer.anatomy.measures import measure
+from fundus_viewer.anatomy.outline import Box
 from fundus_viewer.photos.photo import Photo, PhotoError
 from fundus_viewer.study.database import StudyDamaged, connect, transaction
 from fundus_viewer.study.packing import pack_analysis, unpack_analysis
@@ -192,6 +193,12 @@ def insert_revisions(db: sqlite3.Connection, revisions: Iterable[Revision]) -> i
     return added
 
 
+def _is_drawn_in(db: sqlite3.Connection, entry: Entry, region: Box) -> bool:
+    bodies = db.execute(f"SELECT body FROM revisions WHERE entry = ? AND decides AND {_IS_HEAD}", [entry.id])
+    drawn = (Revision.from_text(body).grading.outlines for (body,) in bodies)
+    return any(outlines and region.contains(outlines.disc.centre) for outlines in drawn)
+
+
 def _store_analyses(
     db: sqlite3.Connection,
     model: str,
@@ -200,6 +207,8 @@ def _store_analyses(
     analyses: Sequence[Analysis],
 ) -> list[Entry]:
     first = siblings[min(siblings)][0]
+    if len(analyses) == 2 and not first.model and _is_drawn_in(db, first, analyses[1].region):
+        analyses = analyses[::-1]  # the eye that a grader has outlined already keeps its entry
     settled = {part for part, (entry, decided) in siblings.items() if decided and entry.model}
     if settled and len(analyses) != len(siblings):
         settled = set(siblings)  # a model that splits the photo differently must not renumber graded eyes

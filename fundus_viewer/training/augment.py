@@ -10,10 +10,28 @@ from PIL import Image
 
 from fundus_viewer.anatomy.outline import Pixels
 
-_OTHER_PICTURES = (
-    "astronaut.png brick.png camera.png cell.png chelsea.png coffee.png coins.png color.png grass.png gravel.png "
-    "hubble_deep_field.jpg ihc.png logo.png moon.png motorcycle_left.png page.png phantom.png rocket.jpg text.png"
-)
+# Shipped with scikit-image.
+OTHER_PICTURES = [
+    "astronaut.png",
+    "brick.png",
+    "camera.png",
+    "cell.png",
+    "chelsea.png",
+    "coffee.png",
+    "coins.png",
+    "color.png",
+    "grass.png",
+    "gravel.png",
+    "hubble_deep_field.jpg",
+    "ihc.png",
+    "logo.png",
+    "moon.png",
+    "motorcycle_left.png",
+    "page.png",
+    "phantom.png",
+    "rocket.jpg",
+    "text.png",
+]
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:
@@ -76,7 +94,7 @@ def with_text(pixels: Pixels, rng: Generator) -> Pixels:
 
 @cache
 def _other_pictures() -> list[Pixels]:
-    paths = [files("skimage") / "data" / name for name in _OTHER_PICTURES.split()]
+    paths = [files("skimage") / "data" / name for name in OTHER_PICTURES]
     return [np.asarray(Image.open(str(path)).convert("RGB")) for path in paths if path.is_file()]
 
 

@@ -14,17 +14,12 @@ class ConvNorm(nn.Module):
     def __init__(self, inputs: int, outputs: int, kernel: int, stride: int = 1, groups: int = 1, relu: bool = True):
         super().__init__()
         self.conv = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
-        self.norm: nn.BatchNorm2d | None = nn.BatchNorm2d(outputs)
+        self.norm = nn.BatchNorm2d(outputs)
         self.relu = relu
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.conv(x) if self.norm is None else self.norm(self.conv(x))
+        x = self.norm(self.conv(x))
         return x.relu_() if self.relu else x
-
-    def fold(self) -> None:
-        """Merge the normalisation into the convolution, for inference only."""
-        if self.norm is not None:
-            self.conv, self.norm = nn.utils.fuse_conv_bn_eval(self.conv, self.norm), None
 
 
 class Bottleneck(nn.Sequential):

@@ -32,7 +32,11 @@ class Network(nn.Module):
             return x / 255
         sparse = x[:, :, ::4, ::4].contiguous()
         # The floor keeps noise in an empty blue channel from being blown up.
-        return (x - sparse.mean((2, 3), keepdim=True)) / (sparse.std((2, 3), keepdim=True) + 3)
+        mean, spread = sparse.mean((2, 3)), sparse.std((2, 3)) + 3
+        # Whole rows at a time: broadcasting over three interleaved channels is several times slower.
+        rows = x.permute(0, 2, 3, 1).flatten(2)
+        rows = (rows - mean.repeat(1, x.shape[3])[:, None]).div_(spread.repeat(1, x.shape[3])[:, None])
+        return rows.unflatten(2, (-1, 3)).permute(0, 3, 1, 2)
 
     def start_from_imagenet(self) -> None:
         """Load the pretrained weights that the architecture starts from, if any. This downloads them once."""
@@ -124,10 +128,12 @@ class Inception(Network):
 
 
 def _timm_model(name: str, **options: Any) -> Any:
-    import timm
-
     try:
+        import timm
+
         return timm.create_model(name, **options)
+    except ImportError as error:
+        raise ModelError(f"{name} needs timm, which the desktop bundle leaves out. Install with Python.") from error
     except OSError as error:
         raise ModelError(f"Training from scratch needs {name} from huggingface.co, once: {error}") from error
 

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from fundus_viewer.anatomy.outline import Floats, Pixels
 from fundus_viewer.vision.device import Device, choose_device
-from fundus_viewer.vision.mobilenet import ConvNorm
+from fundus_viewer.vision.fusing import for_inference
 from fundus_viewer.vision.model_file import NetworkSpec, Weights
 from fundus_viewer.vision.networks import Network, build_network
 
@@ -55,12 +55,7 @@ class Runner:
         return predictions
 
     def _place(self, device: Device) -> tuple[Network, Device]:
-        network = build_network(self.spec, self._weights).eval()
-        for module in list(network.modules()):
-            if isinstance(module, ConvNorm):
-                module.fold()
-        network.requires_grad_(False).to(device.target, device.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        return network, device
+        return for_inference(build_network(self.spec, self._weights), device), device
 
     def _make_room(self, failed_batch: int) -> None:
         with self._lock:

@@ -30,7 +30,7 @@ _X11_LIBRARIES = {
     "libxcb-randr.so.0": "libxcb-randr0",
     "libxcb-shape.so.0": "libxcb-shape0",
 }
-_PACKAGES = ("torch", "numpy", "opencv-python-headless", "pillow", "PySide6-Essentials", "pyqtgraph", "pydicom")
+PACKAGES = ("torch", "numpy", "opencv-python-headless", "pillow", "PySide6-Essentials", "pyqtgraph", "pydicom")
 
 
 def window_problem() -> str:
@@ -66,7 +66,7 @@ def findings() -> Iterator[tuple[str, str]]:
     installed = {
         (package.name or "").lower().replace("_", "-"): package.version for package in metadata.distributions()
     }
-    for name in _PACKAGES:
+    for name in PACKAGES:
         yield name, installed.get(name.lower(), "not found")
     device = choose_device()
     yield "Device", f"{device.label}, {str(device.dtype).removeprefix('torch.')}, {usable_cores()} cores"

@@ -12,6 +12,7 @@ from fundus_viewer.errors import FundusError
 from fundus_viewer.photos.reading import ANALYSIS_SIDE, read_photo
 from fundus_viewer.progress import Progress
 from fundus_viewer.study.backups import back_up
+from fundus_viewer.study.database import StudyUnavailable
 from fundus_viewer.study.records import Entry
 from fundus_viewer.study.store import Study
 from fundus_viewer.workflows.analyse import Backlog, load_analyzer, refresh, study_model, work_through
@@ -62,7 +63,7 @@ class Engine:
         self._backlog: Backlog | None = None
         self._focus: list[str] = []
         self._due = self._may_run = True
-        self._retry = False
+        self._retry, self._told = False, ""
 
     def run(self) -> None:
         while True:
@@ -75,7 +76,10 @@ class Engine:
                     self._due = self._retry and self._may_run
                     back_up(self._study)
             except FundusError as error:
-                self._send(Problem(str(error)))
+                self._retry = isinstance(error, StudyUnavailable)
+                if str(error) != self._told:  # not again at each retry
+                    self._told = str(error)
+                    self._send(Problem(self._told))
 
     def _analyzer(self) -> "Analyzer":
         model = study_model(self._study)
@@ -121,6 +125,7 @@ class Engine:
                     self._send(IDLE)
             else:
                 self._due = self._may_run = request == START
+                self._told = ""
                 if self._backlog:
                     self._backlog.clear()
 

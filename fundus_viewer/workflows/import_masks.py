@@ -136,7 +136,10 @@ def _import_one(study: Study, rows: list[Row], files: list[tuple[str, Path]], gr
     entry, stretch = rows[0].entry, rows[0].entry.stretch
     if not entry.model:
         photo = read_photo(study.photo_path(entry), min_side=256)
-        entry, stretch = identified(entry, photo), find_fields(photo)[0].stretch
+        fields = find_fields(photo)
+        if len(fields) > 1:
+            raise MaskError("its photo holds two pictures; analyse the folder first, so that they are told apart")
+        entry, stretch = identified(entry, photo), fields[0].stretch
     outlines = _fitted(outlines, size, entry)
     analyses = [(row.entry, study.analysis(row.id)) for row in rows]
     entry, analysis = next(

@@ -38,7 +38,8 @@ def test_open_drag_accept_reopen_export_and_retrain(sit_down, clinic, qtbot):
     grader.press("Ctrl+E")
     grader.dialog(ExportDialog)
     grader.press("Return")
-    assert "Exported 20 eyes" in (box := grader.dialog(QMessageBox)).text()
+    box = grader.dialog(QMessageBox)
+    assert "Exported 20 eyes" in box.text()
     box.accept()
     row = read_csv(clinic / "fundus-study" / "export" / "report.csv")[0]
     assert (row["status"], row["grader"], float(row["vcdr"])) == (

@@ -1,5 +1,6 @@
 import io
 import struct
+import tracemalloc
 import zlib
 
 import cv2
@@ -144,6 +145,18 @@ def test_half_a_jpeg_inside_dicom_is_refused(ending, tmp_path):
     )
     with pytest.raises(PhotoError, match="cut off"):
         read_photo(path)
+
+
+def test_a_huge_file_is_refused_without_being_read(tmp_path):
+    with (path := tmp_path / "a.png").open("wb") as file:
+        file.write(huge_png())
+        file.truncate(900 * 2**20)
+    tracemalloc.start()
+    with pytest.raises(PhotoError, match="150 megapixels"):
+        read_photo(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20 * 2**20
 
 
 def test_an_oct_volume_is_refused_by_name(tmp_path):

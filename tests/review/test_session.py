@@ -1,8 +1,10 @@
+import numpy as np
+
 from fundus_viewer.review.listing import Selection
 from fundus_viewer.review.sheets import Sheets
 from fundus_viewer.training import queue
 from fundus_viewer.workflows.analyse import refresh
-from tests.samples import Desk, another_eye, grade, report, rings, run, save
+from tests.samples import DISC, SIDE, Desk, another_eye, grade, read_csv, report, retina, rings, run, save
 
 FIRST = "1_OD_20230105.jpg"
 
@@ -30,6 +32,16 @@ def test_an_unanalysed_photo_accepts_nothing_but_can_be_drawn_on(folder):
     assert run("analyze", folder) == 0
     row = report(folder)["moved.jpg"]
     assert (row["status"], row["vcdr"], row["eye"]) == ("draft", "0.600", "OS")
+
+
+def test_an_outline_drawn_before_the_analysis_stays_with_its_eye_of_two(folder):
+    save(folder / "0.jpg", np.hstack([another_eye(1), retina()]))
+    assert run("export", folder) == 0
+    with Desk(folder) as session:
+        session.redraw(rings(0.6, (SIDE + DISC[0], DISC[1])), "drew")
+    assert run("analyze", folder, "--csv", folder.parent / "r.csv") == 0
+    eyes = [(row["status"], row["eye"]) for row in read_csv(folder.parent / "r.csv")[:2]]
+    assert eyes == [("draft", "OS"), ("automatic", "OD")]
 
 
 def test_a_late_sheet_never_lands_on_another_photo_or_replaces_an_edit(folder):

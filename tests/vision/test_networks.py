@@ -12,7 +12,7 @@ from fundus_viewer.anatomy.outline import Box
 from fundus_viewer.photos.photo import Photo
 from fundus_viewer.training.recipes import RECIPES
 from fundus_viewer.vision.catalogue import find_model, list_models
-from fundus_viewer.vision.device import choose_device
+from fundus_viewer.vision.device import Device, choose_device
 from fundus_viewer.vision.gradcam import grad_cam_plus_plus
 from fundus_viewer.vision.mobilenet import Encoder
 from fundus_viewer.vision.model_file import ModelError, read_model
@@ -66,6 +66,16 @@ def test_the_heatmap_is_the_grad_cam_packages(score, model):
     runner = Runner(type(spec)(**vars(spec) | {"mirror": False}), weights, choose_device("cpu"), explains=True)
     ours = grad_cam_plus_plus(runner([crop(spec)])[0].features, runner.scorer_weights(score))
     assert cv2.normalize(cv2.resize(ours, theirs.shape), None, 0, 1, cv2.NORM_MINMAX) == pytest.approx(theirs, abs=0.03)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_the_fused_network_computes_what_the_trained_one_does(dtype, model):
+    spec, weights = model.description.networks["outliner"], model.weights["outliner"]
+    network = build_network(spec, weights).eval()
+    with torch.no_grad():
+        trained = network(network.normalise(torch.from_numpy(crop(spec))[None])).maps[0, 1].sigmoid().numpy()
+    fused = Runner(spec, weights, Device(torch.device("cpu"), dtype))([crop(spec)])[0].maps["cup"][0]
+    assert 1 / (1 + np.exp(-fused)) == pytest.approx(trained, abs=1e-3 if dtype == torch.float32 else 0.1)
 
 
 def test_a_flat_heatmap_is_no_nan():
