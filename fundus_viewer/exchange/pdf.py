@@ -105,7 +105,7 @@ def write_summary(
         page.chart(MARGIN + _COLUMN + 24, 96, figure)
         y = max(below, 290) + 18
         sections = {
-            "Graders": Counter(row.grader for row in rows if row.reviewed),
+            "Graders": Counter(name for row in rows if row.reviewed for name in row.grader.split("; ")),
             "Models": Counter(row.model for row in rows if row.model),
             "Without measurements": Counter(row.reason for row in rows if row.reason),
         }
@@ -124,5 +124,5 @@ def _agreement_line(pair: Agreement) -> tuple[str, str]:
     )
     return (
         f"{pair.condition}: {pair.first} and {pair.second}",
-        f"{len(pair.vcdrs)} eyes, ICC {icc}, bias {bias} ({low} to {high})",
+        f"n = {len(pair.vcdrs)}, ICC {icc}, bias {bias} ({low} to {high})",
     )

@@ -85,11 +85,7 @@ def visit_text(row: Row) -> str:
 
 
 def source_text(row: Row) -> str:
-    return (
-        f"automatic, {row.model}"
-        if row.status == "automatic"
-        else f"{row.status}{' by ' if row.grader else ''}{row.grader}"
-    )
+    return row.model if row.status == "automatic" else f"{row.status}{' by ' if row.grader else ''}{row.grader}"
 
 
 def agreement_table(pairs: Sequence[Agreement]) -> list[list[str]]:

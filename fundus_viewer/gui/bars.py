@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QIcon, QPixmap
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QSlider, QWidget
 
 from fundus_viewer.exchange import readout
+from fundus_viewer.gui import theme
 from fundus_viewer.gui.looks import Looks
 from fundus_viewer.gui.overlays import RIVAL_COLOURS
 from fundus_viewer.gui.widgets import STRETCH, button, label, row
@@ -59,7 +60,9 @@ class AdjudicationBar(QWidget):
         self.picks = [button("", partial(trigger, f"pick {key}"), focusable=False) for key in RIVAL_KEYS]
         for pick, colour in zip(self.picks, RIVAL_COLOURS, strict=True):
             swatch = QPixmap(12, 12)
-            swatch.fill(colour)
+            swatch.fill(QColor(theme.MUTED))
+            with QPainter(swatch) as painter:
+                painter.fillRect(1, 1, 10, 10, colour)
             pick.setIcon(QIcon(swatch))
         self._average = button("A  Average", partial(trigger, "average"), focusable=False)
         self.setLayout(row(label("Adjudicating"), *self.picks, self._average, STRETCH, margin=6))

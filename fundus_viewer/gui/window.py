@@ -229,7 +229,7 @@ class MainWindow(QMainWindow):
 
     def _show_device(self, name: str) -> None:
         """The last one is remembered, since finding out takes torch, which an analysed study never loads."""
-        self.device_label.setText(f"Runs on: {name}" if name else "")
+        self.device_label.setText(f"Runs on: {name}" if name else f"Device: {self._device}")
         if name != self.preferences.text(f"device {self._device}"):
             self.preferences.put(f"device {self._device}", name)
 

@@ -10,7 +10,7 @@ from fundus_viewer.photos.likeness import vessels
 from fundus_viewer.photos.photo import Photo
 
 _SIDE = 256
-MIN_CORRELATION = 0.4
+MIN_CORRELATION, _SURE_CORRELATION = 0.5, 0.75
 
 
 class Alignment(NamedTuple):
@@ -28,9 +28,10 @@ def align(fixed: Photo, fixed_box: Box, moving: Photo, moving_box: Box, side: in
     target, source = (
         vessels(photo.cut(box, _SIDE, _SIDE), 13) for photo, box in ((fixed, fixed_box), (moving, moving_box))
     )
-    correlation, warp = max(
-        (_refine(target, source, degrees) for degrees in (0, -6, 6, -12, 12)), key=lambda found: found[0]
-    )
+    correlation, warp = _refine(target, source, 0)
+    for degrees in (-7, 7, -14, 14):  # the head may have been tilted
+        if correlation < _SURE_CORRELATION:
+            correlation, warp = max((correlation, warp), _refine(target, source, degrees), key=lambda found: found[0])
     if correlation < MIN_CORRELATION:
         warp = np.eye(2, 3)
     # From pixel indexes of the small pictures to continuous positions in the large ones.

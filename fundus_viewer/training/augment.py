@@ -11,27 +11,11 @@ from PIL import Image
 from fundus_viewer.anatomy.outline import Pixels
 
 # Shipped with scikit-image.
-OTHER_PICTURES = [
-    "astronaut.png",
-    "brick.png",
-    "camera.png",
-    "cell.png",
-    "chelsea.png",
-    "coffee.png",
-    "coins.png",
-    "color.png",
-    "grass.png",
-    "gravel.png",
-    "hubble_deep_field.jpg",
-    "ihc.png",
-    "logo.png",
-    "moon.png",
-    "motorcycle_left.png",
-    "page.png",
-    "phantom.png",
-    "rocket.jpg",
-    "text.png",
-]
+OTHER_PICTURES = (
+    *("astronaut.png", "brick.png", "camera.png", "cell.png", "chelsea.png", "coffee.png", "coins.png", "color.png"),
+    *("grass.png", "gravel.png", "hubble_deep_field.jpg", "ihc.png", "logo.png", "moon.png", "motorcycle_left.png"),
+    *("page.png", "phantom.png", "rocket.jpg", "text.png"),
+)
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:

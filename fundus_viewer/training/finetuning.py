@@ -18,7 +18,7 @@ from fundus_viewer.vision.networks import MobileUNet, Network, build_network
 MAX_EYES = 600  # per network and run; holds memory and time down
 _TEACHERS: dict[str, lessons.Teacher] = {
     "finder": lessons.find_disc,
-    "outliner": partial(lessons.outline_disc, strength=0.6),
+    "outliner": partial(lessons.outline_disc, gently=True),
     "classifier": lessons.judge_tilt,
 }
 _RATES = {"finder": 2e-4, "outliner": 3e-4, "classifier": 3e-4}

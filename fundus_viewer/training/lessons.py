@@ -150,10 +150,11 @@ def _paired(image: np.ndarray) -> np.ndarray:
     return pair
 
 
-def outline_disc(source: Source, spec: NetworkSpec, rng: Generator, strength: float = 0.9) -> Lesson:
+def outline_disc(source: Source, spec: NetworkSpec, rng: Generator, gently: bool = False) -> Lesson:
+    """Gently, the picture stays upright and nearer its own colours: above and below differ in a real disc."""
     assert source.outlines is not None
     disc, cup = source.outlines.disc, source.outlines.cup
-    turn = _turn(rng, 25, log_uniform(rng, 0.9, 1.11), upside_down=0.25)
+    turn = _turn(rng, 15 if gently else 25, log_uniform(rng, 0.9, 1.11), upside_down=0 if gently else 0.25)
     grid = _disc_grid(disc, turn, spec, rng, 0.16 if rng.random() < 0.2 else 0.07)
     if cup and rng.random() < 0.4:
         # Swelling or pinching the inside of the disc gives cup sizes that the data has few of.
@@ -161,7 +162,7 @@ def outline_disc(source: Source, spec: NetworkSpec, rng: Generator, strength: fl
         inward = (1 - np.hypot(*offsets) / (0.55 * disc.diameter)).clip(0)
         grid = (grid + offsets * inward * rng.uniform(-0.45, 0.6)).astype(np.float32)
     lesson = _render(source, grid, spec)
-    lesson.pixels = _cut_short(another_camera(lesson.pixels, rng, strength), spec, rng)
+    lesson.pixels = _cut_short(another_camera(lesson.pixels, rng, 0.6 if gently else 0.9), spec, rng)
     return lesson
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from fundus_viewer.training import lessons
 from fundus_viewer.training.examples import Example
@@ -19,6 +20,7 @@ class Course:
     takes: Callable[[Example], bool]
     schedule: Schedule
     loss: Loss = combined_loss
+    closing: lessons.Teacher | None = None  # takes over for the last part of a run that continues from a model
 
 
 def _has_disc(example: Example) -> bool:
@@ -53,6 +55,7 @@ RECIPES: dict[str, dict[str, Course]] = {
             lessons.outline_disc,
             _has_disc,
             Schedule(4000, 12, 2e-3),
+            closing=partial(lessons.outline_disc, gently=True),
         ),
         "classifier": Course(
             # Its disc map is not used; learning it teaches the features where the edge lies.

@@ -21,6 +21,8 @@ from fundus_viewer.vision.device import Device
 from fundus_viewer.vision.model_file import Description, ModelFile
 from fundus_viewer.vision.networks import Inception, MobileUNet, Network, build_network
 
+CLOSING_FROM = 0.62
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -75,6 +77,8 @@ def train_networks(
         identity = repr((run, course.spec, course.schedule, plan.seed, start and start.description.id))
         checkpoint = checkpoints / f"{role}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}.safetensors"
         batches = Batches(sources, teacher, course.spec, course.schedule.batch, plan.seed)
+        if start and course.closing:
+            batches.closing = CLOSING_FROM * course.schedule.steps, course.closing
         on_step = partial(_report_step, report, f"Training the {role}", course.schedule.steps)
         fit(network, batches, course.schedule, device, on_step, course.loss, checkpoint)
         specs[role], weights[role] = course.spec, network.export_weights()

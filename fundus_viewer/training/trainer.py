@@ -59,6 +59,7 @@ class Batches(Dataset[Batch]):
 
     def __init__(self, sources: Sequence[Source], teacher: Teacher, spec: NetworkSpec, size: int, seed: int) -> None:
         self.sources, self.teacher, self.spec, self.size, self.seed = sources, teacher, spec, size, seed
+        self.closing: tuple[float, Teacher] = (np.inf, teacher)  # from which step another teacher takes over
         sizes = Counter(source.example.dataset for source in sources)
         weights = np.array([self._worth(source) / np.sqrt(sizes[source.example.dataset]) for source in sources])
         self.chances = weights / weights.sum()
@@ -71,7 +72,8 @@ class Batches(Dataset[Batch]):
     def __getitem__(self, step: int) -> Batch:
         rng = np.random.default_rng([self.seed, step])
         chosen = rng.choice(len(self.sources), self.size, p=self.chances)
-        return stack_lessons([self.teacher(self.sources[index], self.spec, rng) for index in chosen], self.spec)
+        teacher = self.closing[1] if step >= self.closing[0] else self.teacher
+        return stack_lessons([teacher(self.sources[index], self.spec, rng) for index in chosen], self.spec)
 
 
 def stack_lessons(lessons: Sequence[Lesson], spec: NetworkSpec) -> Batch:

@@ -24,7 +24,7 @@ _SCALES = {
     "disc_missing": (0.02, 0.2, "this may not be the disc"),
     "disc_vagueness": (0.04, 0.10, "the disc's edge is unclear"),
     "cup_vagueness": (0.0, 0.19, "the cup's edge is unclear"),
-    "blur": (0.7, 0.8, "the disc is blurred"),
+    "blur": (0.55, 0.68, "the disc is blurred"),
     "darkness": (0.75, 0.88, "the disc is too dark"),
     "glare": (0.3, 0.6, "the disc is overexposed"),
     "cut": (-0.03, -0.01, "the disc touches the field's edge"),

@@ -26,7 +26,8 @@ DISC_CUT = "the disc is cut by the edge of the field"
 TOO_SMALL = "the disc is too few pixels across to measure"
 
 MIN_DISC_PROBABILITY = 0.3
-MIN_DISC_PIXELS = 20
+MAX_VAGUENESS = 0.19
+MIN_DISC_SHARE, MIN_DISC_PIXELS = 0.055, 20  # a 60° field is about 12 discs across
 MAX_CUT = 0.15  # of the diameter; a smaller nick in the disc's side leaves the vCDR in view, and raises doubt
 MIN_EYE_LOGIT = 0.5
 MAX_PASSES = 3
@@ -135,7 +136,12 @@ class Analyzer:
         for sighting in sightings:
             if sighting.reason:
                 continue
-            if sighting.traces["disc"].outline.diameter < MIN_DISC_PIXELS:
+            diameter = sighting.traces["disc"].outline.diameter
+            # The outliner draws something wherever it is aimed; when the finder hesitated too, it is no disc.
+            made_up = sighting.presence < 0.99 and sighting.vagueness.get("disc", 0) > MAX_VAGUENESS
+            if made_up or diameter < MIN_DISC_SHARE * sighting.fov.box.height:
+                sighting.reason = NO_DISC
+            elif diameter < MIN_DISC_PIXELS:
                 sighting.reason = TOO_SMALL
             elif sighting.cut > MAX_CUT or not sighting.poles_in_view:
                 sighting.reason = DISC_CUT

@@ -108,5 +108,5 @@ def _trend(runs: list[list[Row]], flag: float) -> Plot:
     plot.getAxis("bottom").setTicks([[], [(visit_position(r), readout.visit_text(r)) for run in runs for r in run]])
     plot.getViewBox().setDefaultPadding(0.1)
     plot.level(flag)
-    plot.setYRange(0, 1, padding=0)
+    plot.setYRange(0, 1.04, padding=0)
     return plot
