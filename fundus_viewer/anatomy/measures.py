@@ -1,11 +1,12 @@
 """Measurements of outlines. docs/measurements.md gives the definitions."""
 
-from typing import Literal, NamedTuple
+from functools import lru_cache
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from fundus_viewer.anatomy.analysis import Eye, Outlines
-from fundus_viewer.anatomy.outline import Floats, centroid, crossings, ellipse_shape
+from fundus_viewer.anatomy.outline import Floats, Outline, Point, centroid, ellipse_shape, farthest_crossings
 
 NO_RIM = 0.02
 DiscSize = Literal["small", "average", "large"]
@@ -42,13 +43,15 @@ def rim_profile(outlines: Outlines, stretch: float = 1.0) -> Floats | None:
     if not outlines.cup_known:
         return None
     centre = centroid(outlines.disc.points)
-    directions = _COUNTER_CLOCKWISE * (stretch, 1)
-    directions /= np.hypot(*directions.T)[:, None]
-    disc, cup = (
-        np.nan_to_num(np.fmax.reduce(crossings(outline.points, centre, directions), axis=1)) if outline else 0
-        for outline in (outlines.disc, outlines.cup)
-    )
+    disc = _edge_distances(outlines.disc, centre, stretch)
+    cup = _edge_distances(outlines.cup, centre, stretch) if outlines.cup else 0
     return np.asarray(np.maximum(disc - cup, 0) / np.maximum(disc + np.roll(disc, 180), 1e-9))
+
+
+@lru_cache(maxsize=8)  # during a drag, every frame asks twice, and one of the outlines stays the same
+def _edge_distances(outline: Outline, centre: Point, stretch: float) -> Floats:
+    directions = _COUNTER_CLOCKWISE * (stretch, 1)
+    return farthest_crossings(outline.points, centre, directions / np.hypot(*directions.T)[:, None])
 
 
 def measure(outlines: Outlines, stretch: float = 1.0) -> Shape:
@@ -103,9 +106,14 @@ def ddls(shape: Shape, size: DiscSize) -> int | None:
     return min(max(stage + (size == "small") - (size == "large"), 1), 10)
 
 
+_ANGLES_ON_SCREEN = {
+    eye: np.array([anatomical_angle(degrees % 360, eye) for degrees in range(361)]) for eye in get_args(Eye)
+}
+
+
 def rim_in_order(profile: Floats, eye: Eye | None) -> Floats:
     """The profile from 0° to 360° inclusive, in the order that `rim_axis` labels."""
-    return profile[[anatomical_angle(degrees % 360, eye or "OS") for degrees in range(361)]]
+    return profile[_ANGLES_ON_SCREEN[eye or "OS"]]
 
 
 def rim_axis(eye: Eye | None) -> list[str]:

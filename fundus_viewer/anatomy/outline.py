@@ -79,7 +79,7 @@ class Outline:
         """The polygon as seen from `centre`, which defaults to its centroid."""
         polygon = np.asarray(points, float)
         centre = centre or centroid(polygon)
-        return cls(centre, np.nan_to_num(np.fmax.reduce(crossings(polygon, centre, DIRECTIONS), axis=1)))
+        return cls(centre, farthest_crossings(polygon, centre, DIRECTIONS))
 
     @classmethod
     def from_mask(cls, mask: NDArray[np.bool_]) -> "Outline | None":
@@ -162,6 +162,11 @@ def crossings(polygon: Floats, origin: Point, directions: Floats) -> Floats:
     distances = np.full(side_start.shape, np.nan)
     distances[rays, edges] = np.where(along >= 0, along, np.nan)
     return distances
+
+
+def farthest_crossings(polygon: Floats, origin: Point, directions: Floats) -> Floats:
+    """Where each ray leaves the polygon for good; 0 for a ray that misses it."""
+    return np.fmax.reduce(crossings(polygon, origin, directions), axis=1, initial=0)
 
 
 def along_rays(image: Floats, centre: Point, reach: float, count: int, outside: float = 0) -> tuple[Floats, float]:

@@ -1,5 +1,6 @@
 """The `fundus-viewer` command. Each subcommand imports what it needs, so that none waits for another's libraries."""
 
+import gc
 import io
 import logging
 import multiprocessing
@@ -71,6 +72,7 @@ def main(arguments: list[str] | None = None) -> None:
         return
     if not arguments or arguments[0] not in (*_COMMANDS, "-h", "--help"):
         arguments = ["open", *arguments]
+    gc.set_threshold(50_000)  # frequent collections would walk a large study's rows again and again
     logging.basicConfig(format="%(message)s")
     logging.getLogger("pydicom").disabled = True  # its remarks quote header values, such as names
     try:

@@ -260,7 +260,3 @@ def values_of(row: Row, context: Context) -> list[Value]:
     for columns, values_in_group in GROUPS:
         values += values_in_group(row, context) or [None] * len(columns)
     return values
-
-
-def record_of(row: Row, context: Context) -> dict[str, Value]:
-    return {column.name: value for column, value in zip(COLUMNS, values_of(row, context), strict=True)}

@@ -11,7 +11,7 @@ from fundus_viewer.study.agreement import Agreement
 from fundus_viewer.study.records import Facts, Revision
 from fundus_viewer.study.rows import Row
 
-_FORMULA_SIGNS = ("=", "+", "-", "@")
+_FORMULA_SIGNS = {"=", "+", "-", "@"}
 
 
 def _formatter(column: Column) -> Callable[[Any], object]:
@@ -20,7 +20,7 @@ def _formatter(column: Column) -> Callable[[Any], object]:
     if column.kind in ("yes/no", "integer"):
         return int
     guard = "./" if column.kind == "path" else "'"
-    return lambda text: guard + text if text.lstrip().startswith(_FORMULA_SIGNS) else text
+    return lambda text: guard + text if text.lstrip()[:1] in _FORMULA_SIGNS else text
 
 
 def write_table(path: Path, columns: Sequence[Column], rows: Iterable[Sequence[Value]]) -> None:

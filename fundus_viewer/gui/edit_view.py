@@ -63,7 +63,9 @@ class EditView(PhotoView):
     def cancel(self) -> None:
         self.tool, self._clicks, self._gesture, self._pressed = "edit", [], None, None
         self.unsetCursor()
-        self._show_preview(None)
+        if self._preview:
+            self._show_preview(None)
+        self.update()
 
     def finish_gesture(self) -> None:
         gesture, outlines = self._gesture, self._preview

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+from pyqtgraph.functions import arrayToQPolygonF
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
@@ -15,7 +16,7 @@ RIVAL_COLOURS = [QColor(name) for name in ("#ffffff", "#101010", "#b8a1ff", "#00
 
 
 def polygon(points: Floats) -> QPolygonF:
-    return QPolygonF([QPointF(x, y) for x, y in points.tolist()])
+    return arrayToQPolygonF(*points.T)
 
 
 def pen(colour: QColor, width: float, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:

@@ -77,7 +77,8 @@ class PhotoView(QWidget):
         self._pan(fixed - self.to_photo(around))
 
     def visible_box(self) -> Box:
-        return Box.around(tuple(self._centre.tolist()), self.width() / self.zoom, self.height() / self.zoom)
+        x, y = self._centre.tolist()
+        return Box.around((x, y), self.width() / self.zoom, self.height() / self.zoom)
 
     def to_photo(self, position: QPointF) -> Point:
         box = self.visible_box()

@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from fundus_viewer.anatomy.analysis import Eye
@@ -19,6 +20,7 @@ def plain(word: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", word).casefold())
 
 
+@lru_cache(maxsize=64)
 def parse_eye(text: str) -> Eye | None:
     if text and plain(text) not in _EYES:
         raise ValueError(f"“{text}” is no eye; write OD or OS")

@@ -20,8 +20,8 @@ ORDERS: dict[str, Callable[[Row], Any] | None] = {
         2 if row.reviewed else -2 if row.status == "failed" else 1 if row.doubt is None else -row.doubt
     ),
     "Status": lambda row: -_STATUS_RANK[row.status],
-    "vCDR": lambda row: 1 if row.vcdr is None else -row.vcdr,
-    "Tilt": lambda row: 1 if row.tilted is None else -(row.tilted + (row.tilt_probability or 0)),
+    "vCDR": lambda row: 1 if (vcdr := row.vcdr) is None else -vcdr,
+    "Tilt": lambda row: -(row.tilt_probability or 0) if row.grading.tilted is None else -row.grading.tilted,
 }
 
 

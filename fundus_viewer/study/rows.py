@@ -98,7 +98,7 @@ class Row(NamedTuple):
         return "" if named == seen else f"the file name says {named}, but the photo looks like {seen}"
 
     def vcdr_flagged(self, settings: Settings) -> bool | None:
-        return None if self.vcdr is None else round(self.vcdr, 3) >= settings.vcdr_flag
+        return None if (vcdr := self.vcdr) is None else round(vcdr, 3) >= settings.vcdr_flag
 
 
 def make_row(

@@ -1,5 +1,6 @@
 """Running a workflow in a child process, which cannot stall or crash the window."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -91,6 +92,7 @@ class _Forward(logging.Handler):
 def _run(work: Callable[..., Any], arguments: tuple[Any, ...], outbox: Connection, requests: Connection | None) -> None:
     if hasattr(os, "nice"):
         os.nice(15)
+    gc.set_threshold(50_000)  # as in the command
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # spinning threads would take the window's core
     threading.Thread(target=_end_with_parent, daemon=True).start()
     lock = threading.Lock()
