@@ -45,7 +45,9 @@ _TILT = ("untilted", "tilted")
 RECIPES: dict[str, dict[str, Course]] = {
     "default": {
         "finder": Course(
-            NetworkSpec("mobile-unet", 160, 160, "field", "standardise", ("disc",), ("fundus", "right_eye")),
+            NetworkSpec(
+                "mobile-unet", 160, 160, "field", "standardise", ("disc",), ("fundus", "right_eye"), mirror=True
+            ),
             lessons.find_disc,
             lambda example: _has_disc(example) or example.eye is not None,
             Schedule(2000, 16, 2e-3),
@@ -60,7 +62,15 @@ RECIPES: dict[str, dict[str, Course]] = {
         "classifier": Course(
             # Its disc map is not used; learning it teaches the features where the edge lies.
             NetworkSpec(
-                "mobile-unet", 160, 160, "disc", "standardise", ("disc",), (*_TILT, "right_eye", "ovality"), 2.2
+                "mobile-unet",
+                160,
+                160,
+                "disc",
+                "standardise",
+                ("disc",),
+                (*_TILT, "right_eye", "ovality"),
+                2.2,
+                mirror=True,
             ),
             lessons.judge_tilt,
             _has_disc,

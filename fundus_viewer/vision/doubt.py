@@ -1,5 +1,6 @@
 """How much an automatic result needs a look, and why."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import cv2
@@ -13,6 +14,7 @@ class Signs(NamedTuple):
     disc_missing: float  # 1 less the finder's peak probability
     disc_vagueness: float
     cup_vagueness: float
+    cup_leeway: float  # over the cup's radius
     blur: float
     darkness: float
     glare: float
@@ -22,8 +24,9 @@ class Signs(NamedTuple):
 # Each sign's value at doubt 0 and at doubt 0.5, set on validation photos, and what the grader is told.
 _SCALES = {
     "disc_missing": (0.02, 0.2, "this may not be the disc"),
-    "disc_vagueness": (0.04, 0.10, "the disc's edge is unclear"),
-    "cup_vagueness": (0.0, 0.19, "the cup's edge is unclear"),
+    "disc_vagueness": (0.03, 0.105, "the disc's edge is unclear"),
+    "cup_vagueness": (0.1, 0.24, "the cup's edge is unclear"),
+    "cup_leeway": (0.0, 0.16, "the cup's edge is unclear"),
     "blur": (0.55, 0.68, "the disc is blurred"),
     "darkness": (0.75, 0.88, "the disc is too dark"),
     "glare": (0.3, 0.6, "the disc is overexposed"),
@@ -56,10 +59,10 @@ def picture_faults(crop: Pixels, margin: float) -> tuple[float, float, float]:
 
 def weigh(signs: Signs) -> tuple[float, tuple[str, ...]]:
     """Doubt from 0 to 1, and the remarks that explain it."""
-    odds = {}
+    odds: dict[str, float] = defaultdict(float)
     for name, value in signs._asdict().items():
         harmless, doubtful, remark = _SCALES[name]
-        odds[remark] = max((value - harmless) / (doubtful - harmless), 0) ** 3
+        odds[remark] += max((value - harmless) / (doubtful - harmless), 0) ** 3
     total = sum(odds.values())
     ranked = sorted(odds, key=lambda remark: -odds[remark])
     return total / (1 + total), tuple(remark for remark in ranked if total >= 1 and odds[remark] >= min(0.5, total / 3))

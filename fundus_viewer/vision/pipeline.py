@@ -25,7 +25,7 @@ NO_DISC = "no optic disc in view"
 DISC_CUT = "the disc is cut by the edge of the field"
 TOO_SMALL = "the disc is too few pixels across to measure"
 
-MIN_DISC_PROBABILITY = 0.3
+WORTH_A_LOOK, MIN_DISC_PROBABILITY, CONFIRMED_PROBABILITY, SURE_PROBABILITY = 0.1, 0.3, 0.8, 0.99
 MAX_VAGUENESS = 0.19
 MIN_DISC_SHARE, MIN_DISC_PIXELS = 0.055, 20  # a 60° field is about 12 discs across
 MAX_CUT = 0.15  # of the diameter; a smaller nick in the disc's side leaves the vCDR in view, and raises doubt
@@ -98,8 +98,7 @@ class Analyzer:
         fov = find_fields(photo, region)[0]
         height = max(fov.box.height, fov.box.width / fov.stretch)
         # The finder, shown only the neighbourhood, still gives the best first guess at the size.
-        near = Box.around(point, 0.45 * height * fov.stretch, 0.45 * height)
-        found = trace(self.finder([view(self.finder.spec, photo, near)])[0].maps["disc"].mean(axis=0), near, most=3)
+        found = self._look_closer(photo, fov, point)
         under = [t for t in found if t.peak > 0.5 and t.outline.depth(*np.array(point)[:, None])[0] > 0]
         sighting = _Sighting(photo, region, fov, aim=Box.around(point, height / 6 * fov.stretch, height / 6))
         if under:
@@ -118,16 +117,33 @@ class Analyzer:
             discs = trace(prediction.maps["disc"].mean(axis=0), box, most=2)
             if prediction.scores.get("fundus", 1) < 0 or np.ptp(picture[32:-32:4, 32:-32:4]) < 4:
                 sighting.reason = NOT_FUNDUS
-            elif not sighting.fov.in_colour:
+                continue
+            if not sighting.fov.in_colour:
                 sighting.reason = NOT_COLOUR
-            elif not discs or discs[0].peak < MIN_DISC_PROBABILITY:
+                continue
+            sighting.right_eye = prediction.scores.get("right_eye", 0)
+            if not discs or not (disc := self._confirmed(sighting, discs[0])):
                 sighting.reason = NO_DISC
             else:
-                sighting.traces["disc"], sighting.aim = discs[0], discs[0].outline.box
+                sighting.traces["disc"], sighting.aim = disc, disc.outline.box
                 sighting.presence = discs[0].peak
-                sighting.right_eye = prediction.scores.get("right_eye", 0)
+                sighting.right_eye *= _macula_centred(disc.outline.centre, sighting.fov.box)
                 if may_split and _side_by_side(discs, sighting.fov.box):
                     sighting.halves = _halves(sighting.photo, sighting.fov.box.centre[0])
+
+    def _confirmed(self, sighting: _Sighting, disc: Trace) -> Trace | None:
+        """Where the finder hesitates, a closer look tells a faint disc from a lesion."""
+        if disc.peak >= SURE_PROBABILITY or self.finder.spec.view != "field":
+            return disc if disc.peak >= MIN_DISC_PROBABILITY else None
+        if disc.peak < WORTH_A_LOOK:
+            return None
+        closer = self._look_closer(sighting.photo, sighting.fov, disc.outline.centre, 2.5 * disc.outline.diameter)
+        return closer[0] if closer and closer[0].peak >= CONFIRMED_PROBABILITY else None
+
+    def _look_closer(self, photo: Photo, fov: Field, point: Point, at_least: float = 0) -> list[Trace]:
+        height = max(0.5 * fov.box.height, at_least)
+        near = Box.around(point, height * fov.stretch, height)
+        return trace(self.finder([view(self.finder.spec, photo, near)])[0].maps["disc"].mean(axis=0), near, most=3)
 
     def _measure(self, sightings: list[_Sighting]) -> None:
         unsettled = sightings
@@ -138,7 +154,7 @@ class Analyzer:
                 continue
             diameter = sighting.traces["disc"].outline.diameter
             # The outliner draws something wherever it is aimed; when the finder hesitated too, it is no disc.
-            made_up = sighting.presence < 0.99 and sighting.vagueness.get("disc", 0) > MAX_VAGUENESS
+            made_up = sighting.presence < SURE_PROBABILITY and sighting.vagueness.get("disc", 0) > MAX_VAGUENESS
             if made_up or diameter < MIN_DISC_SHARE * sighting.fov.box.height:
                 sighting.reason = NO_DISC
             elif diameter < MIN_DISC_PIXELS:
@@ -180,6 +196,7 @@ class Analyzer:
                 1 - sighting.presence,
                 sighting.vagueness.get("disc", 0),
                 sighting.vagueness["cup"],
+                float(cup.leeway.mean() / cup.outline.radii.mean()) if cup else 1,
                 *picture_faults(sighting.crop, self.outliner.spec.margin),
                 sighting.cut,
             )
@@ -216,6 +233,11 @@ def _left_and_right(photo: Photo, middle: float) -> list[Box]:
 
 def _halves(photo: Photo, middle: float) -> list[_Sighting]:
     return [_Sighting(photo, half, find_fields(photo, half)[0]) for half in _left_and_right(photo, middle)]
+
+
+def _macula_centred(disc: Point, fov: Box) -> float:
+    """How far to trust the finder on the eye. It goes by the disc's side, which says nothing in the middle."""
+    return float(np.interp(abs(disc[0] - fov.centre[0]) / fov.width, (0.1, 0.25), (0.15, 1)))
 
 
 def _side_by_side(discs: list[Trace], fov: Box) -> bool:
