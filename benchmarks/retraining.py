@@ -10,7 +10,10 @@ from benchmarks.common import cases, command, examples, scratch_folder, show
 from fundus_viewer.photos.masks import render_mask
 from fundus_viewer.study.locating import open_study
 from fundus_viewer.training.evaluation import run_cases, summarise
+from fundus_viewer.training.finetuning import fine_tune
 from fundus_viewer.vision.catalogue import find_model
+from fundus_viewer.vision.device import choose_device
+from fundus_viewer.vision.model_file import read_model, write_model
 from fundus_viewer.workflows.analyse import load_analyzer
 from tests.samples import save, with_cup_scaled
 
@@ -68,9 +71,20 @@ def narrower_cups(scratch, device, before):
 
 def another_camera(scratch, device, before):
     eyes = sorted(examples("papila"), key=lambda example: example.patient)
-    for count in (14, 18):
+    for count in (14, 18, 22):
         model = retrained(scratch / f"papila, {count} corrections", eyes[:count], device)
-        compare(f"papila, {count} corrections", eyes[18:], model)
+        compare(f"papila, {count} corrections", eyes[max(count, 18) :], model)
+
+
+def learning_curve(scratch, device, before):
+    """Thirteen patients are too few for the gate to be sure, so this shows the fine-tuning without it."""
+    eyes, shipped = sorted(examples("papila"), key=lambda example: example.patient), read_model(find_model(None))
+    for count in (6, 12, 18):
+        weights = fine_tune(shipped, "outliner", eyes[:count], choose_device(device), lambda *_: None)
+        write_model(
+            model := scratch / "ungated.safetensors", replace(shipped, weights=shipped.weights | {"outliner": weights})
+        )
+        compare(f"papila, learning from {count} eyes", eyes[18:], model)
     forgetting("papila", model, before)
 
 
@@ -97,7 +111,7 @@ def shuffled(scratch, device, before):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (narrower_cups, another_camera, shuffled)}
+    parts = {part.__name__: part for part in (narrower_cups, another_camera, learning_curve, shuffled)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--device", default="cpu")

@@ -15,6 +15,7 @@ from fundus_viewer.vision.device import Device
 from fundus_viewer.vision.model_file import ModelFile, Weights
 from fundus_viewer.vision.networks import MobileUNet, Network, build_network
 
+KEPT_OF_OLD = 0.15  # blending the old weights back in costs little here, and forgets less of other cameras
 MAX_EYES = 600  # per network and run; holds memory and time down
 _TEACHERS: dict[str, lessons.Teacher] = {
     "finder": lessons.find_disc,
@@ -75,4 +76,8 @@ def fine_tune(
     )
     batches.anchor = build_network(spec, model.weights[role]).eval()
     fit(network, batches, schedule, device, partial(on_step, network))
-    return network.export_weights()
+    old = model.weights[role]
+    return {
+        name: new + KEPT_OF_OLD * (old[name] - new) if new.ndim else new
+        for name, new in network.export_weights().items()
+    }
