@@ -1,5 +1,6 @@
 """How quickly the window starts and responds. Run it on a display, or under xvfb-run."""
 
+import multiprocessing
 import os
 import shutil
 import subprocess
@@ -149,12 +150,13 @@ def resident_megabytes(pid):
 def page_through(scratch, photos):
     grader = Grader(linked(scratch / "many", photos, 5001))
     wait(lambda: len(grader.session.listing.rows) > 5000)
-    grader.window.desk.link.cancel_analysis()
     for number in range(1, 5001):
         grader.press("Right")
         if number in (100, 1000, 3000, 5000):
+            engine = sum(resident_megabytes(child.pid) for child in multiprocessing.active_children())
             show(
-                f"the window's memory after paging through {number} photos", f"{resident_megabytes(os.getpid()):.0f} MB"
+                f"memory after paging through {number} photos",
+                f"window {resident_megabytes(os.getpid()):.0f} MB, engine {engine:.0f} MB",
             )
     grader.close()
 

@@ -69,7 +69,9 @@ def drag(outline: Outline, grabbed: Point, to: Point, reach: float = DEFAULT_REA
 
 def swell(outline: Outline, distance: float, leeway: Floats | None) -> Outline:
     """Grow or shrink by `distance` on average, and most where the model's evidence is weakest."""
-    share = np.ones(RAYS) if leeway is None else (leeway / leeway.mean()).clip(0.4, 2)
+    share = np.ones(RAYS)
+    if leeway is not None:  # only its broad pattern: every wiggle would grow with the distance
+        share = np.fft.irfft(np.fft.rfft(leeway / leeway.mean())[:3], RAYS).clip(0.6, 1.4)
     if pins := list(outline.pins):
         share = (share - _spread(pins, share[pins], 25)).clip(0)
     return Outline(outline.centre, np.maximum(outline.radii + distance * share, 0.2 * outline.radii), outline.pins)

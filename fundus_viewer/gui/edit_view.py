@@ -86,6 +86,7 @@ class EditView(PhotoView):
                 self.use_tool("draw")
 
     def nudge(self, kind: Kind, towards: Point, amount: float) -> None:
+        self._hover = None  # the band would point at a place that the keys do not touch
         if self._is_live and (outlines := self.scene.outlines):
             part = self.active_part if outlines.cup else "disc"
             leeway = leeway_for(self.scene.analysis, outlines, part)

@@ -36,7 +36,11 @@ def model_table(study: Study | None) -> list[list[str]]:
             model.created[:10],
             str(model.training.get("eyes", "")),
             "; ".join(
-                [f"{name} {value:.3f}" for name, value in model.scores.items() if _SHOWN_SCORES.search(name)][:3]
+                [
+                    f"{name.partition(',')[0].replace('_', ' ')} {value:.3f}"
+                    for name, value in model.scores.items()
+                    if _SHOWN_SCORES.search(name)
+                ][:3]
             ),
         ]
         for model in models.values()

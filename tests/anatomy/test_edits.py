@@ -53,7 +53,7 @@ def test_placed_points_stay_through_later_edits():
 
 def test_growth_follows_the_weakest_evidence():
     change = edits.swell(CIRCLE, 4, np.where(np.arange(96) < 48, 0.06, 0.02)).radii - 50
-    assert (change[20], change[70]) == pytest.approx((6, 2))
+    assert (change[20], change[70]) == pytest.approx((5.6, 2.4), abs=0.01)
 
 
 def test_a_stroke_replaces_only_its_stretch():
