@@ -94,7 +94,8 @@ def _find_again(loose: list[Entry], files: dict[str, Found], photos: dict[str, P
         elif entry.fingerprint:
             by_picture[entry.fingerprint][entry.path].append(entry)
         elif file := files.get(entry.path):
-            found.append(entry._replace(size=file.size, mtime_ns=file.mtime_ns, missing=False, error="", tried=""))
+            error = entry.error if entry.size == file.size else ""  # it stands until the file is tried again
+            found.append(entry._replace(size=file.size, mtime_ns=file.mtime_ns, missing=False, error=error, tried=""))
     taken = {entry.path for entry in found}
     waiting = {path: photo for path, photo in photos.items() if isinstance(photo, Photo) and path not in taken}
     # Among copies of one picture: first those that stayed, then those that kept their name, then any.

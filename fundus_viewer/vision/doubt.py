@@ -18,6 +18,7 @@ class Signs(NamedTuple):
     blur: float
     darkness: float
     glare: float
+    few_colours: bool
     cut: float  # how far the disc reaches past the field's edge, in diameters
 
 
@@ -30,6 +31,7 @@ _SCALES = {
     "blur": (0.55, 0.68, "the disc is blurred"),
     "darkness": (0.75, 0.88, "the disc is too dark"),
     "glare": (0.3, 0.6, "the disc is overexposed"),
+    "few_colours": (0, 0.8, "the picture has only a palette's colours, which flattens the cup"),
     "cut": (-0.03, -0.01, "the disc touches the field's edge"),
 }
 
@@ -55,6 +57,11 @@ def picture_faults(crop: Pixels, margin: float) -> tuple[float, float, float]:
         1 - float(np.percentile(disc[::4, ::4].max(axis=2), 90)) / 255,
         float((green > 248).mean()),
     )
+
+
+def has_few_colours(pixels: Pixels) -> bool:
+    sample = pixels[:: max(len(pixels) // 64, 1), :: max(pixels.shape[1] // 64, 1)]
+    return len(np.unique(sample @ np.array([1 << 16, 1 << 8, 1]))) <= 256
 
 
 def weigh(signs: Signs) -> tuple[float, tuple[str, ...]]:

@@ -12,7 +12,7 @@ from fundus_viewer.photos.field import Field, find_fields
 from fundus_viewer.photos.likeness import SAME_EYE, vessel_pattern
 from fundus_viewer.photos.photo import Photo
 from fundus_viewer.vision.device import Device
-from fundus_viewer.vision.doubt import Signs, picture_faults, vagueness, weigh
+from fundus_viewer.vision.doubt import Signs, has_few_colours, picture_faults, vagueness, weigh
 from fundus_viewer.vision.gradcam import grad_cam_plus_plus
 from fundus_viewer.vision.model_file import ModelError, ModelFile
 from fundus_viewer.vision.runner import Prediction, Runner
@@ -115,7 +115,8 @@ class Analyzer:
     def _find(self, sightings: list[_Sighting], may_split: bool) -> None:
         for sighting, box, picture, prediction in self._look(self.finder, sightings):
             discs = trace(prediction.maps["disc"].mean(axis=0), box, most=2)
-            if prediction.scores.get("fundus", 1) < 0 or np.ptp(picture[32:-32:4, 32:-32:4]) < 4:
+            blank = min(sighting.region[2:]) < MIN_DISC_PIXELS or np.ptp(picture[32:-32:4, 32:-32:4]) < 4
+            if blank or prediction.scores.get("fundus", 1) < 0:
                 sighting.reason = NOT_FUNDUS
                 continue
             if not sighting.fov.in_colour:
@@ -198,6 +199,7 @@ class Analyzer:
                 sighting.vagueness["cup"],
                 float(cup.leeway.mean() / cup.outline.radii.mean()) if cup else 1,
                 *picture_faults(sighting.crop, self.outliner.spec.margin),
+                has_few_colours(sighting.photo.pixels),
                 sighting.cut,
             )
         )

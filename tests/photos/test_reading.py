@@ -56,7 +56,6 @@ FILES = {
     **{f"exif {n}": lambda n=n: encoded("JPEG", orientation=n) for n in STORED_AS},
     "turned png": lambda: encoded("PNG", orientation=6),
     "turned tiff": lambda: encoded("TIFF", orientation=8),
-    "palette": lambda: encoded("PNG", "P"),
     "alpha": lambda: encoded("PNG", "RGBA"),
     "16-bit png": lambda: deep(".png", 257),
     "16-bit tiff": lambda: deep(".tif", 257),
@@ -103,6 +102,14 @@ def test_dicom_gives_the_same_result_and_its_metadata(kind, tmp_path, reference)
     assert_same_picture(path, reference)
     assert tuple(vars(read_photo(path).metadata).values()) == ("007", "OS", "2024-03-31", 0.015)
     assert [found.path for found in scan(tmp_path)] == ["IM0001"]
+
+
+def test_a_palette_is_read_exactly_but_has_lost_too_much_to_be_trusted(tmp_path, reference):
+    (path := tmp_path / "a.png").write_bytes(encoded("PNG", "P"))
+    assert np.array_equal(read_photo(path).pixels, Image.open(path).convert("RGB"))
+    result = fundus_viewer.analyze(path)
+    assert result.disc.mean(axis=0) == pytest.approx(reference.disc.mean(axis=0), abs=4)
+    assert result.doubt > 0.5 > reference.doubt
 
 
 def test_reduced_decoding_keeps_the_outlines_in_place(tmp_path, reference):
