@@ -73,7 +73,7 @@ def kill_during(activity, template, scratch, times, seed=0):
     (work, seconds), rng, losses = ACTIVITIES[activity], random.Random(seed), []
     masks = write_scaled_cups(template, scratch / f"{activity}-masks", 0.75)
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["benchmarks.kills", "fundus_viewer.training.retraining", "torch._dynamo"])
+    context.set_forkserver_preload(["tests.samples", "fundus_viewer.training.retraining", "torch._dynamo"])
     for number in range(times):
         folder = shutil.copytree(template, scratch / f"{activity}-{number}")
         ours, theirs = context.Pipe(duplex=False)

@@ -98,8 +98,11 @@ def _run(work: Callable[..., Any], arguments: tuple[Any, ...], outbox: Connectio
     lock = threading.Lock()
 
     def send(message: object) -> None:
-        with lock:
-            outbox.send(message)
+        try:
+            with lock:
+                outbox.send(message)
+        except BrokenPipeError:  # the window has gone
+            os._exit(1)
 
     logging.getLogger("fundus_viewer").addHandler(_Forward(send))
     try:
