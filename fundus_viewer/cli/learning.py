@@ -76,7 +76,10 @@ def train(
             manifest, out, plan, datasets=dataset or (), start=model, folds=folds, device=device, report=show
         )
     _print_figures(cases, report)
-    print(f"Wrote {', '.join(description.id for description in written)} to {out.parent if folds else out}.")
+    print(
+        f"Wrote {', '.join(description.id for description in written)} as "
+        f"{out.with_stem(out.stem + '-fold…') if folds else out}"
+    )
 
 
 def evaluate(

@@ -1,5 +1,6 @@
 """Training a model from a manifest, once or in folds."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -54,7 +55,8 @@ def train(
         if _can_analyse(model):
             model, cases = _validated(model, held, processor, report)
             validated += cases
-        models.append(write_model(path, model))
+        name = re.sub(r"[\W_]+", "-", path.stem).strip("-") or plan.recipe
+        models.append(write_model(path, replace(model, description=replace(model.description, name=name))))
     return models, validated
 
 

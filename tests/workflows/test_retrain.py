@@ -5,8 +5,10 @@ import torch
 
 from fundus_viewer.study.locating import open_study
 from fundus_viewer.training import retraining
+from fundus_viewer.training.finetuning import fine_tune
 from fundus_viewer.vision.catalogue import find_model
-from tests.samples import another_eye, grade, report, run, save, write_scaled_cups
+from fundus_viewer.workflows.retrain import last_outcome
+from tests.samples import Desk, another_eye, grade, report, run, save, write_scaled_cups
 
 
 def test_too_few_eyes_get_a_refusal_that_counts(folder, capsys):
@@ -38,6 +40,24 @@ def test_a_sites_style_is_learned_and_the_model_travels(clinic, folder, tmp_path
     assert "is missing" in run("analyze", clinic)
     assert run("models", clinic, "--use", "default") == run("analyze", clinic) == 0
     assert report(clinic)["unseen.jpg"]["vcdr"] == old["vcdr"]
+
+
+def test_tilt_verdicts_retrain_the_classifier_alone(clinic, monkeypatch):
+    trained = {}
+
+    def recorded(model, role, *rest):
+        trained[role] = fine_tune(model, role, *rest)
+        return trained[role]
+
+    monkeypatch.setattr(retraining, "fine_tune", recorded)
+    with Desk(clinic) as session:
+        for number in range(14):
+            session.mark("gave a tilt verdict", tilted=number > 1)
+            session.step(1)
+    assert run("retrain", clinic) in (0, 3)
+    assert list(trained) == ["classifier"]
+    [(old_brier, new_brier)] = last_outcome(open_study(clinic)).figures.values()
+    assert new_brier < old_brier - 0.1
 
 
 def test_running_out_of_memory_leaves_the_model_as_it_was(clinic, tmp_path, monkeypatch):

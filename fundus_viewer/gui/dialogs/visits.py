@@ -69,6 +69,7 @@ class VisitsDialog(Dialog):
             )
         self._strip.addStretch()
         for box in self.pair:
+            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
             box.addItems([readout.visit_text(visit.row) for visit in visits])
         self.pair[1].setCurrentIndex(len(visits) - 1)
         if visits:
