@@ -34,6 +34,7 @@ def retrain(
         outcome = retraining.retrain(opened, [study_at(other) for other in also or ()], model, device, report)
     if outcome.figures:
         print_table(outcome.table)
+    if outcome.figures and retraining.comparison_picture(opened).exists():
         print(f"Old and new outlines side by side: {retraining.comparison_picture(opened)}")
     print(*outcome.notes, outcome.message, sep="\n")
     if not outcome.model:

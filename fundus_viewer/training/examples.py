@@ -50,6 +50,7 @@ class Example:
     model_labelled: bool = False  # the outlines are a model's own, for self-training
     corrected: bool = False  # a grader changed the proposal, rather than accepting it
     pointed_out: bool = False  # the model had missed this disc
+    contradicts: bool = False  # the tilt verdict is not the model's
     picture: str = ""  # identifies the eye in any study
 
     def read(self) -> Photo:

@@ -45,10 +45,9 @@ def split(examples: Sequence[Example], groups: Sequence[int], earlier: Mapping[s
     for group, its in members.items():
         if sides := {earlier[e.picture] for e in its if e.picture in earlier}:
             held[group] = all(sides)
-        strata[any(e.corrected for e in its), any(e.tilted is not None for e in its)].append(group)
-    for stratum, its_groups in strata.items():
-        wanted = round(HELD_OUT_SHARE * len(its_groups))
-        wanted = max(wanted, min(MIN_HELD_OUT, (len(its_groups) + 1) // 2)) if any(stratum) else wanted
+        strata[any(e.corrected for e in its), any(e.contradicts for e in its)].append(group)
+    for its_groups in strata.values():
+        wanted = max(round(HELD_OUT_SHARE * len(its_groups)), min(MIN_HELD_OUT, (len(its_groups) + 1) // 2))
         new = sorted(
             (g for g in its_groups if g not in held),
             key=lambda g: hashlib.sha256(members[g][0].picture.encode()).digest(),

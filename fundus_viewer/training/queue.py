@@ -10,7 +10,7 @@ from fundus_viewer.study.store import Study
 from fundus_viewer.training.examples import Example
 
 MIN_CORRECTED = 12
-MIN_VERDICTS = 12
+MIN_VERDICTS = 8  # against the model, beside as many other eyes: the gate tests on both
 MIN_PATIENTS = 7
 MIN_HELD_OUT = 4  # patients
 HELD_OUT_SHARE = 0.3
@@ -29,6 +29,10 @@ def teaches_outlines(row: Row) -> bool:
 
 def teaches_tilt(row: Row) -> bool:
     return row.grading.tilted is not None and row.shape is not None
+
+
+def contradicts_model(row: Row) -> bool:
+    return teaches_tilt(row) and row.tilted != ((row.tilt_probability or 0) >= 0.5)
 
 
 def candidates(rows: Sequence[Row]) -> list[Row]:
@@ -57,9 +61,9 @@ def most_instructive(rows: Sequence[Row], count: int = 10) -> list[Row]:
 def readiness(queue: Sequence[Row]) -> Readiness:
     corrected = {picture_key(row): row for row in queue if row.status == "corrected"}
     patients = len({owner(row) for row in corrected.values()})
-    verdicts = [row.grading.tilted for row in queue if teaches_tilt(row)]
+    against = sum(map(contradicts_model, queue))
     lacking = max(MIN_CORRECTED - len(corrected), MIN_PATIENTS - patients)
-    tilt = len(verdicts) >= MIN_VERDICTS and len(set(verdicts)) == 2
+    tilt = min(against, len(queue) - against) >= MIN_VERDICTS
     if lacking > 0:
         whose = " of other patients" if MIN_PATIENTS - patients > max(MIN_CORRECTED - len(corrected), 0) else ""
         more = f"{lacking} more corrected eye{'s' * (lacking > 1)}{whose}"
@@ -105,5 +109,6 @@ def as_example(study: Study, row: Row) -> Example:
         model_labelled=not teaches_outlines(row),
         corrected=row.status == "corrected",
         pointed_out=row.grading.pointed_out,
+        contradicts=contradicts_model(row),
         picture=picture_key(row),
     )

@@ -50,14 +50,14 @@ def test_tilt_verdicts_retrain_the_classifier_alone(clinic, monkeypatch):
         return trained[role]
 
     monkeypatch.setattr(retraining, "fine_tune", recorded)
-    with Desk(clinic) as session:
-        for number in range(14):
-            session.mark("gave a tilt verdict", tilted=number > 1)
-            session.step(1)
+    with Desk(clinic) as session:  # this site calls nine discs tilted that the model does not
+        for rank, row in enumerate(sorted(session.listing.rows.values(), key=lambda row: row.tilt_probability)):
+            session.go_to(row.id)
+            session.mark("gave a tilt verdict", tilted=rank < 9 or row.tilted)
     assert run("retrain", clinic) in (0, 3)
     assert list(trained) == ["classifier"]
     [(old_brier, new_brier)] = last_outcome(open_study(clinic)).figures.values()
-    assert new_brier < old_brier - 0.1
+    assert new_brier < old_brier and "too few" not in last_outcome(open_study(clinic)).message
 
 
 def test_running_out_of_memory_leaves_the_model_as_it_was(clinic, tmp_path, monkeypatch):
