@@ -14,7 +14,7 @@ from pathlib import Path
 from fundus_viewer.errors import FundusError
 from fundus_viewer.files import data_folder
 from fundus_viewer.photos.scanning import STUDY_FOLDER, scan, walk
-from fundus_viewer.study.database import StudyUnavailable, check, create_schema, transaction
+from fundus_viewer.study.database import StudyUnavailable, check, connect, create_schema, transaction
 from fundus_viewer.study.merging import merge
 from fundus_viewer.study.outbox import Outbox
 from fundus_viewer.study.store import Study, add_entries
@@ -47,6 +47,9 @@ def locate(folder: Path, file: Path | None = None) -> Study:
 def open_study(folder: Path, file: Path | None = None) -> Study:
     """The folder's study, with what other studies of the same photos hold, and edits that had not reached it."""
     study = locate(folder, file)
+    if study.path.exists():
+        with connect(study.path) as db:  # reading rolls back a creation that was killed halfway
+            db.execute("PRAGMA user_version")
     is_new = not study.path.exists() or (study.path.stat().st_size == 0 and not study.backups.exists())
     if is_new and study.backups.exists():
         raise FundusError(

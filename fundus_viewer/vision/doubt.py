@@ -22,7 +22,7 @@ class Signs(NamedTuple):
     cut: float  # how far the disc reaches past the field's edge, in diameters
 
 
-# Each sign's value at doubt 0 and at doubt 0.5, set on validation photos, and what the grader is told.
+# Each sign's value at doubt 0 and at doubt 0.5, set on the train splits, and what the grader is told.
 _SCALES = {
     "disc_missing": (0.02, 0.2, "this may not be the disc"),
     "disc_vagueness": (0.03, 0.105, "the disc's edge is unclear"),
