@@ -79,27 +79,31 @@ def painted(work):
     return 1000 * seconds(lambda: (work(), QApplication.processEvents()))
 
 
-def time_frames(grader, during):
-    view, times = grader.view, {"drag": [], "zoom": [], "pan": []}
-    start = grader.outlines.cup.points[TOP]
+def frames(work_at):
+    times = []
+    for step in range(300):
+        times.append(painted(partial(work_at, step)))
+        time.sleep(0.008)
+    return times
+
+
+def dragged_frames(grader, start, sway):
+    def move(step):
+        grader.mouse(QEvent.Type.MouseMove, start + sway * np.sin([step / 7, step / 11]), held=LEFT)
+
     grader.drag(start, release=False)
-    for step in range(300):
-        times["drag"].append(
-            painted(partial(grader.mouse, QEvent.Type.MouseMove, start + 25 * np.sin([step / 7, step / 11]), held=LEFT))
-        )
-        time.sleep(0.008)
+    times = frames(move)
     grader.drag(start)
-    for step in range(300):
-        times["zoom"].append(painted(partial(view.zoom_by, 0.96 if step // 30 % 2 == 0 else 1 / 0.96)))
-        time.sleep(0.008)
-    corner = np.array(view.visible_box()[:2]) + 40
-    grader.drag(corner, release=False)
-    for step in range(300):
-        times["pan"].append(
-            painted(partial(grader.mouse, QEvent.Type.MouseMove, corner + 9 * np.sin([step / 7, step / 11]), held=LEFT))
-        )
-        time.sleep(0.008)
-    grader.drag(corner)
+    return times
+
+
+def time_frames(grader, during):
+    view = grader.view
+    times = {
+        "drag": dragged_frames(grader, grader.outlines.cup.points[TOP], 25),
+        "zoom": frames(lambda step: view.zoom_by(0.96 if step // 30 % 2 == 0 else 1 / 0.96)),
+        "pan": dragged_frames(grader, np.array(view.visible_box()[:2]) + 40, 9),
+    }
     for name, each in times.items():
         show(
             f"{name} during {during}",

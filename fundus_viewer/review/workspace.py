@@ -100,7 +100,7 @@ class Workspace:
 
     def redrawn(self, outlines: Outlines | None, status: str = "draft") -> Grading:
         grading, found = self.grading, self.sheet.analysis
-        if not grading.status or (grading.status == "ungradable"):
+        if grading.status in ("", "ungradable"):
             shown = None if self.viewer.hide_model else found
             basis = "grader" if self.rivals else self._start[1]
             grading = replace(
