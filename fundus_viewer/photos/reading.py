@@ -44,7 +44,11 @@ def _read_bytes(path: Path) -> bytes:
             raise PhotoError("the file is over the limit of 1 GB")
         return path.read_bytes()
     except OSError as error:
-        raise PhotoError(f"the file cannot be read: {error.strerror}", passing=True) from error
+        raise _unreadable(error) from error
+
+
+def _unreadable(error: OSError) -> PhotoError:
+    return PhotoError(f"the file cannot be read: {error.strerror}", passing=True)
 
 
 def _check_header(path: Path) -> None:
@@ -72,6 +76,8 @@ def _failing_alone() -> Iterator[None]:
     except MemoryError as error:
         raise PhotoError("there is too little memory to decode it", passing=True) from error
     except Exception as error:
+        if isinstance(error, OSError) and error.errno:  # the system's own; decoders raise theirs without a number
+            raise _unreadable(error) from error
         raise PhotoError(f"{CUT_OFF} ({error})") from error
 
 

@@ -1,3 +1,4 @@
+import errno
 import io
 import struct
 import tracemalloc
@@ -191,3 +192,16 @@ def test_only_photos_are_listed(tmp_path):
     (tmp_path / "sub" / "loop").symlink_to(tmp_path)
     (tmp_path / "self").symlink_to("self")
     assert sorted(found.path for found in scan(tmp_path)) == wanted
+
+
+def test_a_read_error_in_a_large_files_header_is_worth_another_try(tmp_path, monkeypatch):
+    class DroppedShare(io.BytesIO):
+        def read(self, size=-1):
+            raise OSError(errno.EIO, "Input/output error")
+
+    path = save(tmp_path / "a.jpg", retina())
+    monkeypatch.setattr("fundus_viewer.photos.reading.LARGE_FILE_BYTES", 0)
+    monkeypatch.setattr(type(path), "open", lambda *_: DroppedShare())
+    with pytest.raises(PhotoError, match="cannot be read: Input/output error") as caught:
+        read_photo(path)
+    assert caught.value.passing
