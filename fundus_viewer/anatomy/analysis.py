@@ -11,6 +11,11 @@ PARTS: tuple[Part, Part] = ("disc", "cup")
 DOUBTFUL = 0.5
 
 
+def called_tilted(probability: float | None) -> bool | None:
+    """The model's verdict. It goes by the probability as reports round it, so that the two never disagree."""
+    return None if probability is None else round(probability, 4) >= 0.5
+
+
 @dataclass(frozen=True)
 class Outlines:
     """A disc and its cup. Without a cup outline the cup is unknown, unless a grader called it absent."""

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QSlider, QWidget
 
+from fundus_viewer.anatomy.analysis import called_tilted
 from fundus_viewer.exchange import readout
 from fundus_viewer.gui import theme
 from fundus_viewer.gui.looks import Looks
@@ -45,7 +46,7 @@ class HeatmapBar(QWidget):
         self.setLayout(layout)
 
     def explain(self, probability: float | None) -> None:
-        verdict = "tilted" if (probability or 0) >= 0.5 else "not tilted"
+        verdict = "tilted" if called_tilted(probability) else "not tilted"
         none = "There is no heatmap for this photo."
         self.meaning.setText(none if probability is None else f"Grad-CAM++: yellow speaks most for “{verdict}”.")
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from fundus_viewer.anatomy.analysis import Analysis, Outlines
+from fundus_viewer.anatomy.analysis import Analysis, Outlines, called_tilted
 from fundus_viewer.review.events import Event
 from fundus_viewer.review.listing import Listing, Snapshot, with_revisions
 from fundus_viewer.review.saver import Saver
@@ -157,7 +157,7 @@ class Session:
     def cycle_tilt(self) -> None:
         """First against the model, as that is why one presses the key; then with it; then no verdict."""
         if self.work:
-            by_model = (self.work.row.tilt_probability or 0) >= 0.5
+            by_model = bool(called_tilted(self.work.row.tilt_probability))
             self.mark("gave a tilt verdict", tilted=_after(self.work.grading.tilted, [None, not by_model, by_model]))
 
     def cycle_eye(self) -> None:

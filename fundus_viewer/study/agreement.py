@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fundus_viewer.anatomy.analysis import Outlines, Part
+from fundus_viewer.anatomy.analysis import Outlines, Part, called_tilted
 from fundus_viewer.anatomy.outline import dice
 from fundus_viewer.study.packing import unpack_outlines
 from fundus_viewer.study.ruling import final_gradings
@@ -80,13 +80,12 @@ def agreements(study: Study) -> list[Agreement]:
             reading = Reading(spellings.setdefault(name, head.grader), grading.basis != "", outlines, grading.tilted)
             readings.append(reading)
             if analysis:
-                probability = analysis.tilt_probability
                 proposed = unpack_outlines(grading.proposal) or analysis.outlines
                 model = Reading(
                     f"model {grading.model or analysis.model}",
                     None,
                     proposed,
-                    None if probability is None else probability >= 0.5,
+                    called_tilted(analysis.tilt_probability),
                 )
                 pairs[reading.reader, model.reader, _condition(reading, model)].append((reading, model))
         for first, second in combinations(readings, 2):

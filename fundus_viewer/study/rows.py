@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fundus_viewer.anatomy.analysis import DOUBTFUL, Eye, Outlines
+from fundus_viewer.anatomy.analysis import DOUBTFUL, Eye, Outlines, called_tilted
 from fundus_viewer.anatomy.measures import DiscSize, Shape, disc_size
 from fundus_viewer.photos.scanning import natural_key
 from fundus_viewer.photos.tables import parse_eye
@@ -70,7 +70,7 @@ class Row(NamedTuple):
             return None
         if self.grading.tilted is not None:
             return self.grading.tilted
-        return None if self.tilt_probability is None else round(self.tilt_probability, 4) >= 0.5
+        return called_tilted(self.tilt_probability)
 
     @property
     def disc_size(self) -> tuple[DiscSize, str]:

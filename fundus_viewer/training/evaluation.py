@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import rankdata
 
-from fundus_viewer.anatomy.analysis import DOUBTFUL, Analysis, Part
+from fundus_viewer.anatomy.analysis import DOUBTFUL, Analysis, Part, called_tilted
 from fundus_viewer.anatomy.outline import dice
 from fundus_viewer.errors import FundusError
 from fundus_viewer.progress import Progress, Reporter, silent
@@ -116,7 +116,7 @@ def _values(case: Case) -> dict[str, object]:
         bias = case.vcdrs[1] - case.vcdrs[0]
         values |= {"vcdr_error": abs(bias), "vcdr_bias": bias}
     if case.tilt:
-        right = (case.tilt[1] >= 0.5) == case.tilt[0]
+        right = called_tilted(case.tilt[1]) == case.tilt[0]
         values |= {"tilt_auc": case.tilt, "tilt_accuracy": right}
         values["tilt_sensitivity" if case.tilt[0] else "tilt_specificity"] = right
     if case.example.eye:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import ttest_1samp
 
-from fundus_viewer.anatomy.analysis import Outlines
+from fundus_viewer.anatomy.analysis import Outlines, called_tilted
 from fundus_viewer.anatomy.edits import average_outlines
 from fundus_viewer.anatomy.outline import dice
 from fundus_viewer.training.evaluation import Case
@@ -148,8 +148,8 @@ def judge_tilt(old: Sequence[Case], new: Sequence[Case], parts: Split) -> Verdic
             continue
         if truth is not None:
             errors.append(((was - truth) ** 2, (now - truth) ** 2))
-        if truth is None or truth == (was >= 0.5):
-            overturned.append((was >= 0.5) != (now >= 0.5))
+        if truth is None or truth == called_tilted(was):
+            overturned.append(called_tilted(was) != called_tilted(now))
         else:
             gains.append(errors[-1][0] - errors[-1][1])
             groups.append(group)

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from fundus_viewer.anatomy.analysis import called_tilted
 from fundus_viewer.study.patients import owner
 from fundus_viewer.study.rows import Row, outlines_of
 from fundus_viewer.study.store import Study
@@ -32,7 +33,7 @@ def teaches_tilt(row: Row) -> bool:
 
 
 def contradicts_model(row: Row) -> bool:
-    return teaches_tilt(row) and row.tilted != ((row.tilt_probability or 0) >= 0.5)
+    return teaches_tilt(row) and row.tilted != bool(called_tilted(row.tilt_probability))
 
 
 def candidates(rows: Sequence[Row]) -> list[Row]:

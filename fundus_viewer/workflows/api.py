@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fundus_viewer.anatomy.analysis import Analysis, Eye
+from fundus_viewer.anatomy.analysis import Analysis, Eye, called_tilted
 from fundus_viewer.anatomy.measures import measure
 from fundus_viewer.anatomy.outline import Floats, Pixels
 from fundus_viewer.errors import FundusError
@@ -119,7 +119,7 @@ def _result(file: str | None, photo: Photo, analyses: Sequence[Analysis]) -> Res
         shape.area_cdr,
         shape.ovality,
         probability,
-        None if probability is None else probability >= 0.5,
+        called_tilted(probability),
         analysis.doubt,
         outlines.disc.points,
         outlines.cup.points if outlines.cup else None,
