@@ -58,6 +58,7 @@ def train(
     model: Annotated[
         str | None, typer.Option(help="Start from this model, which also labels the unlabelled photos.")
     ] = None,
+    teacher: Annotated[str | None, typer.Option(help="Let this model label the unlabelled photos instead.")] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     report: Pictures = None,
     device: DeviceName = "auto",
@@ -74,7 +75,15 @@ def train(
     plan = Plan(recipe, lengths, batch, seed)
     with progress() as show:
         written, cases = training.train(
-            manifest, out, plan, datasets=dataset or (), start=model, folds=folds, device=device, report=show
+            manifest,
+            out,
+            plan,
+            datasets=dataset or (),
+            start=model,
+            teacher=teacher,
+            folds=folds,
+            device=device,
+            report=show,
         )
     _print_figures(cases, report)
     print(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image
 
-from fundus_viewer.anatomy.outline import Pixels
+from fundus_viewer.anatomy.outline import Floats, Pixels
 
 # Shipped with scikit-image.
 OTHER_PICTURES = (
@@ -34,6 +34,8 @@ def another_camera(pixels: Pixels, rng: Generator, strength: float) -> Pixels:
     strength *= rng.uniform(0.3, 1.3)
     gamma = np.exp(strength * (rng.normal(0, 0.25) + rng.normal(0, 0.12, 3)))
     gain = np.exp(strength * (rng.normal(-0.08, 0.25) + rng.normal(0, 0.12, 3)))
+    if rng.random() < 0.15:  # many cameras give a deep orange picture, with next to nothing in the blue
+        gain *= 1, rng.uniform(0.65, 1), rng.uniform(0.1, 0.6)
     curve = ((np.arange(256)[:, None] / 160) ** gamma * 160 * gain).astype(np.float32)
     # A burnt-out cup has no edge to learn, so the brightest green may clip only a little.
     curve *= min(1, 275 / max(curve[pixels[::4, ::4, 1].max(), 1], 1))
@@ -51,6 +53,8 @@ def another_camera(pixels: Pixels, rng: Generator, strength: float) -> Pixels:
     if rng.random() < 0.25:
         image = image + rng.standard_normal(image.shape, np.float32) * rng.uniform(0.5, 1 + 3 * strength)
     result: np.ndarray = image.clip(0, 255).round().astype(np.uint8)
+    if rng.random() < 0.03:  # a 256-colour palette leaves a disc a few dozen
+        result = np.asarray(Image.fromarray(result).quantize(int(rng.integers(16, 80))).convert("RGB"))
     if rng.random() < 0.25:
         shrink = rng.uniform(0.33, 0.8)
         result = cv2.resize(result, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
@@ -58,6 +62,29 @@ def another_camera(pixels: Pixels, rng: Generator, strength: float) -> Pixels:
         encoded = cv2.imencode(".jpg", result[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(50, 95))])[1]
         result = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))
     return np.asarray(cv2.resize(result, pixels.shape[1::-1]), np.uint8)
+
+
+def with_atrophy(pixels: Pixels, disc: Floats, rng: Generator) -> Pixels:
+    """Pale patches around the disc and elsewhere. `disc` is the disc's mask, at any size."""
+    inside = cv2.resize(disc.astype(np.float32), pixels.shape[1::-1])
+    radius = max(float(np.sqrt(inside.sum() / np.pi)), 4)
+    around = cv2.GaussianBlur(inside, (0, 0), radius * rng.uniform(0.5, 1.2))
+    land = _smooth_noise(rng, pixels.shape, int(rng.integers(4, 9))) + 0.3 * _smooth_noise(rng, pixels.shape, 24)
+    land += around / (around.max() + 1e-6) * rng.uniform(0, 9) - rng.uniform(1, 2.2)
+    patches = (land * rng.uniform(2, 8)).clip(0, 1) * (1 - inside * rng.uniform(0, 0.9))
+    # Multiplying keeps the vessels, which cross real atrophy, and keeps the surround black.
+    paling = rng.uniform(0.3, 1.5) * np.array([0.5, 1, rng.uniform(0.7, 1.6)])
+    return np.asarray((pixels * (1 + patches[..., None] * paling)).clip(0, 255), np.uint8)
+
+
+def badly_taken(pixels: Pixels, rng: Generator) -> Pixels:
+    """Overexposed until the red burns out, or veiled as by a cataract."""
+    if rng.random() < 0.5:
+        red = np.percentile(pixels[::4, ::4, 0], 70)
+        return np.asarray((pixels * (rng.uniform(220, 340) / max(red, 60))).clip(0, 255), np.uint8)
+    veil = cv2.GaussianBlur(pixels, (0, 0), 0.04 * len(pixels)) * (pixels.max(axis=2, keepdims=True) > 8)
+    share = rng.uniform(0.3, 0.7)
+    return np.asarray(cv2.addWeighted(pixels, 1 - share, veil, share, 0), np.uint8)
 
 
 def through_aperture(pixels: Pixels, centre: tuple[float, float], radius: float) -> Pixels:

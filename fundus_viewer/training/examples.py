@@ -48,6 +48,7 @@ class Example:
     eye: Eye | None = None
     region: Box | None = None
     model_labelled: bool = False  # the outlines are a model's own, for self-training
+    cup_model_labelled: bool = False  # a person drew the disc alone
     corrected: bool = False  # a grader changed the proposal, rather than accepting it
     pointed_out: bool = False  # the model had missed this disc
     contradicts: bool = False  # the tilt verdict is not the model's

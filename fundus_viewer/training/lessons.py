@@ -13,7 +13,15 @@ from numpy.random import Generator
 from fundus_viewer.anatomy.analysis import Outlines
 from fundus_viewer.anatomy.outline import Box, Floats, Outline, Pixels, ellipse_shape
 from fundus_viewer.photos.field import find_fields
-from fundus_viewer.training.augment import another_camera, log_uniform, no_fundus, through_aperture, with_text
+from fundus_viewer.training.augment import (
+    another_camera,
+    badly_taken,
+    log_uniform,
+    no_fundus,
+    through_aperture,
+    with_atrophy,
+    with_text,
+)
 from fundus_viewer.training.examples import Example
 from fundus_viewer.vision.model_file import NetworkSpec
 from fundus_viewer.vision.views import enhance, view_box
@@ -126,7 +134,13 @@ def find_disc(source: Source, spec: NetworkSpec, rng: Generator) -> Lesson:
         side = log_uniform(rng, 1.15 * disc.diameter, max(0.85 * extent, 1.6 * disc.diameter))
         centre = disc.centre + rng.uniform(-0.3, 0.3, 2) * (side - disc.diameter)
     lesson = _render(source, _grid(turn, centre, side, size), spec)
+    # Reframing shows the field's edge on the nasal side, where a photo taken that way has retina.
+    gives_eye_away = reframed and _lopsided(lesson.pixels)
+    if disc and rng.random() < 0.2:
+        lesson.pixels = with_atrophy(lesson.pixels, lesson.maps["disc"], rng)
     lesson.pixels = another_camera(lesson.pixels, rng, 1.2)
+    if rng.random() < 0.12:
+        lesson.pixels = badly_taken(lesson.pixels, rng)
     if disc and reframed and side > 2 * disc.diameter and rng.random() < 0.6:
         lesson.pixels = through_aperture(lesson.pixels, (size / 2, size / 2), size / 2)
         lesson.maps["disc"] *= through_aperture(
@@ -135,11 +149,16 @@ def find_disc(source: Source, spec: NetworkSpec, rng: Generator) -> Lesson:
     lesson.scores = {"fundus": 1}
     if disc and 0.42 < kind < 0.52:
         lesson.pixels, lesson.maps["disc"] = _paired(lesson.pixels), _paired(lesson.maps["disc"])
-    elif not disc or lesson.maps["disc"].any():
+    elif not gives_eye_away and (not disc or lesson.maps["disc"].any()):
         lesson.scores["right_eye"] = _right_eye(source.example, turn)
     if rng.random() < 0.15:
         lesson.pixels = with_text(lesson.pixels, rng)
     return lesson
+
+
+def _lopsided(pixels: Pixels) -> bool:
+    left, right = np.array_split(pixels[::4, ::4].max(axis=2) > 10, 2, axis=1)
+    return bool(abs(left.mean() - right.mean()) > 0.1)
 
 
 def _paired(image: np.ndarray) -> np.ndarray:
@@ -160,7 +179,7 @@ def outline_disc(source: Source, spec: NetworkSpec, rng: Generator, gently: bool
         # Swelling or pinching the inside of the disc gives cup sizes that the data has few of.
         offsets = grid - np.array(cup.centre, np.float32)[:, None, None]
         inward = (1 - np.hypot(*offsets) / (0.55 * disc.diameter)).clip(0)
-        grid = (grid + offsets * inward * rng.uniform(-0.45, 0.6)).astype(np.float32)
+        grid = (grid + offsets * inward * rng.uniform(-0.5, 0.85)).astype(np.float32)
     lesson = _render(source, grid, spec)
     lesson.pixels = _cut_short(another_camera(lesson.pixels, rng, 0.6 if gently else 0.9), spec, rng)
     return lesson

@@ -7,7 +7,7 @@ from torch.nn import functional
 from fundus_viewer.vision.model_file import NetworkSpec
 from fundus_viewer.vision.networks import Output
 
-_SCORE_WEIGHTS = {"fundus": 0.3, "right_eye": 0.3, "ovality": 1.0}
+_SCORE_WEIGHTS = {"fundus": 0.3, "right_eye": 0.5, "ovality": 1.0}
 
 
 def _log_dice(probabilities: Tensor, truth: Tensor, smoothing: float) -> Tensor:

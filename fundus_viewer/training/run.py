@@ -55,8 +55,12 @@ def train_networks(
     checkpoints: Path,
     device: Device,
     report: Reporter,
+    labelled_by: str = "",
 ) -> ModelFile:
-    """Train the plan's networks. Those that it leaves out are the starting model's."""
+    """Train the plan's networks. Those that it leaves out are the starting model's.
+
+    `labelled_by` is the id of the model that gave the examples' model-labelled parts.
+    """
     specs, weights = (dict(start.description.networks), dict(start.weights)) if start else ({}, {})
     record: dict[str, Any] = {}
     for role, course in plan.courses().items():
@@ -74,7 +78,7 @@ def train_networks(
             teacher = partial(lessons.judge_tilt, labels_are_shape=_labels_are_shape(taken))
         # A checkpoint belongs to exactly one run, so that other settings never resume from it.
         run = [(e.name, e.tilted, e.outlines and round(e.outlines.disc.area)) for e in taken if not e.model_labelled]
-        identity = repr((run, course.spec, course.schedule, plan.seed, start and start.description.id))
+        identity = repr((run, course.spec, course.schedule, plan.seed, start and start.description.id, labelled_by))
         checkpoint = checkpoints / f"{role}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}.safetensors"
         batches = Batches(sources, teacher, course.spec, course.schedule.batch, plan.seed)
         if start and course.closing:
@@ -87,6 +91,8 @@ def train_networks(
             "batch": course.schedule.batch,
             "photos": dict(Counter(example.dataset for example in taken)),
             "model_labelled": sum(example.model_labelled for example in taken),
+            "cup_model_labelled": sum(example.cup_model_labelled for example in taken),
+            "labelled_by": labelled_by,
         }
     parent = start.description.id if start else ""
     training = {"recipe": plan.recipe, "seed": plan.seed, "eyes": len(examples), "networks": record}
@@ -100,7 +106,10 @@ def _report_step(report: Reporter, stage: str, total: int, step: int, loss: floa
 def _starting_network(course: Course, role: str, start: ModelFile | None, sources: list[lessons.Source]) -> Network:
     known = start.description.networks if start else {}
     if start and role in known and replace(known[role], temperature=1) == course.spec:
-        return build_network(course.spec, start.weights[role])
+        network = build_network(course.spec, start.weights[role])
+        if isinstance(network, MobileUNet):
+            network.encoder.stages[0].requires_grad_(False)  # it has little left to learn, and costs a third of a step
+        return network
     network = build_network(course.spec)
     outliner = build_network(known["outliner"], start.weights["outliner"]) if start and "outliner" in known else None
     if isinstance(network, MobileUNet) and isinstance(outliner, MobileUNet):

@@ -7,32 +7,40 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import logit
 
-from fundus_viewer.anatomy.analysis import DOUBTFUL
+from fundus_viewer.anatomy.analysis import DOUBTFUL, Analysis, Outlines
+from fundus_viewer.anatomy.edits import contained
+from fundus_viewer.anatomy.outline import dice
 from fundus_viewer.training.evaluation import Case
 from fundus_viewer.training.examples import Example
 
 MIN_CALIBRATION_CASES = 10
+MAX_DOUBT = DOUBTFUL + 0.25  # a blurred or dim disc is doubtful, yet mostly outlined well, and worth learning from
+SAME_DISC = 0.9  # Dice; a cup is only as good as the disc that it was drawn in
 
 
 def model_labelled(cases: Sequence[Case]) -> list[Example]:
-    """The examples, with the model's confident outlines and eye where they have none."""
-    examples = []
-    for case in cases:
-        example, analysis = case.example, case.analysis
-        if example.outlines is None and analysis.outlines and (analysis.doubt or 0) < DOUBTFUL + 0.25:
-            example = replace(example, outlines=analysis.outlines, model_labelled=True)
-        if example.eye is None and analysis.outlines and _macula_confirms(case):
-            example = replace(example, eye=analysis.eye)
-        examples.append(example)
-    return examples
+    """The examples, with the model's confident outlines, cup and eye where they have none."""
+    return [_with_eye(_with_outlines(case.example, case.analysis), case.analysis) for case in cases]
 
 
-def _macula_confirms(case: Case) -> bool:
-    """Whether the disc lies well over on the side where the predicted eye has it in a macula-centred photo."""
-    analysis = case.analysis
-    assert analysis.outlines is not None
+def _with_outlines(example: Example, analysis: Analysis) -> Example:
+    if analysis.outlines is None or (analysis.doubt or 0) >= MAX_DOUBT:
+        return example
+    if example.outlines is None:
+        return replace(example, outlines=analysis.outlines, model_labelled=True)
+    disc = example.outlines.disc
+    if not example.outlines.cup_known and analysis.outlines.cup and dice(disc, analysis.outlines.disc) >= SAME_DISC:
+        return replace(example, outlines=contained(Outlines(disc, analysis.outlines.cup)), cup_model_labelled=True)
+    return example
+
+
+def _with_eye(example: Example, analysis: Analysis) -> Example:
+    """No verdict is taken when the disc lies well over on the side where the other eye has it."""
+    if example.eye or analysis.outlines is None:
+        return example
     offset = (analysis.outlines.disc.centre[0] - analysis.region.centre[0]) / analysis.outlines.disc.diameter
-    return analysis.eye == ("OD" if offset > 0 else "OS") and abs(offset) > 1
+    contradicted = abs(offset) > 1 and analysis.eye != ("OD" if offset > 0 else "OS")
+    return example if contradicted else replace(example, eye=analysis.eye)
 
 
 def tilt_temperature(cases: Sequence[Case]) -> float:

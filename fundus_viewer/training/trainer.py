@@ -67,7 +67,9 @@ class Batches(Dataset[Batch]):
     def _worth(self, source: Source) -> float:
         if "cup" not in self.spec.maps:
             return 1
-        return 0.5 if source.example.model_labelled else 1.6 if source.outlines and source.outlines.cup_known else 1
+        if source.example.model_labelled:
+            return 0.5
+        return 1.6 if source.outlines and source.outlines.cup_known and not source.example.cup_model_labelled else 1
 
     def __getitem__(self, step: int) -> Batch:
         rng = np.random.default_rng([self.seed, step])
@@ -104,10 +106,13 @@ def fit(
     steps = range(first, schedule.steps)
     workers = 0 if device.is_cpu else min(usable_cores() - 1, 12)
     loader = DataLoader(batches, None, sampler=steps, num_workers=workers, pin_memory=device.target.type == "cuda")
+    frozen_norms = [m for m in network.modules() if isinstance(m, torch.nn.BatchNorm2d) and not m.weight.requires_grad]
     saved = time.monotonic()
     for step, batch in zip(steps, loader, strict=True):
         torch.manual_seed(batches.seed * 1_000_003 + step)
         network.train(not schedule.freeze_statistics)
+        for norm in frozen_norms:
+            norm.eval()
         pixels, maps, scores = (tensor.to(device.target, non_blocking=True) for tensor in batch)
         with device.training_precision():
             output = network(network.normalise(pixels))

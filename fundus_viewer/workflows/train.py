@@ -27,6 +27,7 @@ def train(
     *,
     datasets: Collection[str] = (),
     start: str | None = None,
+    teacher: str | None = None,
     folds: int | None = None,
     device: str = "auto",
     report: Reporter = silent,
@@ -40,6 +41,7 @@ def train(
     if start is None and plan.recipe.startswith("cho"):
         start = "default"  # the paper has a classifier only; the outlines come from ours
     parent = read_model(find_model(start)) if start else None
+    labeller = _labeller(plan, parent, teacher, processor) if courses else None
     examples = read_manifest(manifest, "train", datasets)
     assigned = assign_folds(examples, folds or VALIDATION_FOLDS, seed=0)
     if len(set(assigned)) < (folds or 2):
@@ -49,15 +51,29 @@ def train(
         path = out.with_name(f"{out.stem}-fold{fold + 1}{SUFFIX}") if folds else out
         learn = [example for example, its in zip(examples, assigned, strict=True) if its != fold]
         held = [example for example, its in zip(examples, assigned, strict=True) if its == fold]
-        if parent and plan.recipe == "default" and courses and _can_analyse(parent):
-            learn = model_labelled(run_cases(Analyzer(parent, processor), learn, report))
-        model = train_networks(plan, learn, parent, out.with_suffix(".checkpoints"), processor, report)
+        if labeller:
+            learn = model_labelled(run_cases(labeller, learn, report))
+        labelled_by = labeller.model_id if labeller else ""
+        model = train_networks(plan, learn, parent, out.with_suffix(".checkpoints"), processor, report, labelled_by)
         if _can_analyse(model):
             model, cases = _validated(model, held, processor, report)
             validated += cases
         name = re.sub(r"[\W_]+", "-", path.stem).strip("-") or plan.recipe
         models.append(write_model(path, replace(model, description=replace(model.description, name=name))))
     return models, validated
+
+
+def _labeller(plan: Plan, parent: ModelFile | None, teacher: str | None, device: Device) -> Analyzer | None:
+    """What labels the photos that people have not: the teacher, else the starting model."""
+    if teacher is None:
+        return Analyzer(parent, device) if parent and plan.recipe == "default" and _can_analyse(parent) else None
+    if plan.recipe != "default":
+        raise FundusError(f"The recipe “{plan.recipe}” follows its paper, which has no teacher.")
+    model = read_model(find_model(teacher))
+    if parent:  # a teacher may be an outliner alone
+        networks = parent.description.networks | model.description.networks
+        model = ModelFile(replace(model.description, networks=networks), parent.weights | model.weights)
+    return Analyzer(model, device)
 
 
 def _can_analyse(model: ModelFile) -> bool:

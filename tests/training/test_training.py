@@ -15,7 +15,7 @@ from fundus_viewer.training.run import Plan, train_networks
 from fundus_viewer.training.trainer import stack_lessons
 from fundus_viewer.vision.catalogue import find_model
 from fundus_viewer.vision.device import choose_device
-from fundus_viewer.vision.model_file import read_model
+from fundus_viewer.vision.model_file import Description, ModelFile, read_model, write_model
 from fundus_viewer.vision.networks import Output, build_network
 from tests.samples import read_csv, retina, rings, run, save, write_scaled_cups
 
@@ -85,6 +85,23 @@ def test_cross_validation_writes_a_usable_model_for_each_fold(labelled, tmp_path
     assert run("train", labelled, "--out", tmp_path / "m.safetensors", *options, "--report", tmp_path / "out") == 0
     assert len(read_csv(tmp_path / "out" / "cases.csv")) == 14
     assert fundus_viewer.analyze(retina(), model=tmp_path / "m-fold2.safetensors").status == "automatic"
+
+
+def test_a_teacher_labels_the_unknown_cups(labelled, tmp_path):
+    rows = labelled.read_text("utf-8-sig").splitlines()[1:]
+    labelled.write_text("\n".join([f"{rows[0]};outlines", *(f"{row};disc" for row in rows[1:])]))
+    default = read_model(find_model(None))
+    description = Description("teacher", {"outliner": default.description.networks["outliner"]})
+    teacher = write_model(
+        path := tmp_path / "t.safetensors", ModelFile(description, {"outliner": default.weights["outliner"]})
+    )
+    options = "--model", "default", "--teacher", path, "--steps", 0, "--steps", "outliner=1", "--batch", 2
+    assert run("train", labelled, "--out", tmp_path / "m.safetensors", *options) == 0
+    record = read_model(tmp_path / "m.safetensors").description.training["networks"]["outliner"]
+    assert (record["labelled_by"], record["cup_model_labelled"]) == (teacher.id, 12)
+    assert "has no teacher" in run(
+        "train", labelled, "--out", tmp_path / "s.safetensors", "--recipe", "sevastopolsky", "--teacher", path
+    )
 
 
 def test_sevastopolskys_recipe_trains(labelled, tmp_path):
