@@ -59,6 +59,7 @@ def train(
         str | None, typer.Option(help="Start from this model, which also labels the unlabelled photos.")
     ] = None,
     teacher: Annotated[str | None, typer.Option(help="Let this model label the unlabelled photos instead.")] = None,
+    blend: Annotated[float, typer.Option(min=0, max=1, help="Mix this share of --model's weights back in.")] = 0,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     report: Pictures = None,
     device: DeviceName = "auto",
@@ -72,7 +73,7 @@ def train(
         if not (given := re.fullmatch(r"(?:(\w+)=)?(\d+)", text)):
             raise FundusError(f"--steps takes a number, or a network and a number such as outliner=4000, not “{text}”.")
         lengths[given[1] or "all"] = int(given[2])
-    plan = Plan(recipe, lengths, batch, seed)
+    plan = Plan(recipe, lengths, batch, seed, blend)
     with progress() as show:
         written, cases = training.train(
             manifest,

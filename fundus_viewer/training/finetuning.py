@@ -12,7 +12,7 @@ from fundus_viewer.training import lessons
 from fundus_viewer.training.examples import Example
 from fundus_viewer.training.trainer import Batch, Batches, Schedule, fit
 from fundus_viewer.vision.device import Device
-from fundus_viewer.vision.model_file import ModelFile, Weights
+from fundus_viewer.vision.model_file import ModelFile, Weights, blended
 from fundus_viewer.vision.networks import MobileUNet, Network, build_network
 
 KEPT_OF_OLD = 0.15  # blending the old weights back in costs little here, and forgets less of other cameras
@@ -76,8 +76,4 @@ def fine_tune(
     )
     batches.anchor = build_network(spec, model.weights[role]).eval()
     fit(network, batches, schedule, device, partial(on_step, network))
-    old = model.weights[role]
-    return {
-        name: new + KEPT_OF_OLD * (old[name] - new) if new.ndim else new
-        for name, new in network.export_weights().items()
-    }
+    return blended(network.export_weights(), model.weights[role], KEPT_OF_OLD)

@@ -18,7 +18,7 @@ from fundus_viewer.training.examples import Example
 from fundus_viewer.training.recipes import RECIPES, Course
 from fundus_viewer.training.trainer import Batches, fit
 from fundus_viewer.vision.device import Device
-from fundus_viewer.vision.model_file import Description, ModelFile
+from fundus_viewer.vision.model_file import Description, ModelFile, blended
 from fundus_viewer.vision.networks import Inception, MobileUNet, Network, build_network
 
 CLOSING_FROM = 0.62
@@ -30,6 +30,7 @@ class Plan:
     steps: Mapping[str, int] = field(default_factory=dict)  # by role, or "all"; 0 keeps the starting model's network
     batch: int | None = None
     seed: int = 0
+    blend: float = 0  # the share of the starting model's weights that is mixed back in at the end
 
     def courses(self) -> dict[str, Course]:
         if self.recipe not in RECIPES:
@@ -63,7 +64,10 @@ def train_networks(
     """
     specs, weights = (dict(start.description.networks), dict(start.weights)) if start else ({}, {})
     record: dict[str, Any] = {}
-    for role, course in plan.courses().items():
+    courses = plan.courses()
+    if plan.blend and (fresh := [role for role in courses if not _continues(courses[role], role, start)]):
+        raise FundusError(f"There is nothing to blend the {fresh[0]} with: start from a model of the same recipe.")
+    for role, course in courses.items():
         taken = [example for example in examples if course.takes(example)]
         if not taken:
             raise FundusError(f"No training photo has the labels that the {role} needs.")
@@ -85,7 +89,8 @@ def train_networks(
             batches.closing = CLOSING_FROM * course.schedule.steps, course.closing
         on_step = partial(_report_step, report, f"Training the {role}", course.schedule.steps)
         fit(network, batches, course.schedule, device, on_step, course.loss, checkpoint)
-        specs[role], weights[role] = course.spec, network.export_weights()
+        trained = network.export_weights()
+        specs[role], weights[role] = course.spec, blended(trained, weights[role], plan.blend) if plan.blend else trained
         record[role] = {
             "steps": course.schedule.steps,
             "batch": course.schedule.batch,
@@ -93,6 +98,7 @@ def train_networks(
             "model_labelled": sum(example.model_labelled for example in taken),
             "cup_model_labelled": sum(example.cup_model_labelled for example in taken),
             "labelled_by": labelled_by,
+            "blend": plan.blend,
         }
     parent = start.description.id if start else ""
     training = {"recipe": plan.recipe, "seed": plan.seed, "eyes": len(examples), "networks": record}
@@ -103,9 +109,14 @@ def _report_step(report: Reporter, stage: str, total: int, step: int, loss: floa
     report(Progress(stage, step, total, loss))
 
 
+def _continues(course: Course, role: str, start: ModelFile | None) -> bool:
+    spec = start.description.networks.get(role) if start else None
+    return spec is not None and replace(spec, temperature=1) == course.spec
+
+
 def _starting_network(course: Course, role: str, start: ModelFile | None, sources: list[lessons.Source]) -> Network:
     known = start.description.networks if start else {}
-    if start and role in known and replace(known[role], temperature=1) == course.spec:
+    if start and _continues(course, role, start):
         network = build_network(course.spec, start.weights[role])
         if isinstance(network, MobileUNet):
             network.encoder.stages[0].requires_grad_(False)  # it has little left to learn, and costs a third of a step

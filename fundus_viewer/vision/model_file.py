@@ -112,6 +112,11 @@ def _describe(path: Path) -> tuple[Description, dict[str, Any]]:
         raise ModelError(f"{path} is damaged or is no Fundus Viewer model.") from error
 
 
+def blended(new: Weights, old: Weights, share_of_old: float) -> Weights:
+    """A weighted mean of a network and the one that it was trained from. Counters stay the new one's."""
+    return {name: array + share_of_old * (old[name] - array) if array.ndim else array for name, array in new.items()}
+
+
 def as_stored(weights: Weights) -> Weights:
     """Kernels go to half precision; normalisation statistics can exceed its range."""
     return {

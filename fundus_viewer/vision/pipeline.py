@@ -29,7 +29,7 @@ WORTH_A_LOOK, MIN_DISC_PROBABILITY, CONFIRMED_PROBABILITY, SURE_PROBABILITY = 0.
 MAX_VAGUENESS = 0.19
 MIN_DISC_SHARE, MIN_DISC_PIXELS = 0.055, 20  # a 60° field is about 12 discs across
 MAX_CUT = 0.15  # of the diameter; a smaller nick in the disc's side leaves the vCDR in view, and raises doubt
-MIN_EYE_LOGIT = 0.5
+MIN_EYE_LOGIT, SURE_EYE_LOGIT = 0.5, 8
 MAX_PASSES = 3
 
 
@@ -128,7 +128,7 @@ class Analyzer:
             else:
                 sighting.traces["disc"], sighting.aim = disc, disc.outline.box
                 sighting.presence = discs[0].peak
-                sighting.right_eye *= _macula_centred(disc.outline.centre, sighting.fov.box)
+                sighting.right_eye *= _eye_trust(sighting.right_eye, disc.outline.centre, sighting.fov.box)
                 if may_split and _side_by_side(discs, sighting.fov.box):
                     sighting.halves = _halves(sighting.photo, sighting.fov.box.centre[0])
 
@@ -237,9 +237,10 @@ def _halves(photo: Photo, middle: float) -> list[_Sighting]:
     return [_Sighting(photo, half, find_fields(photo, half)[0]) for half in _left_and_right(photo, middle)]
 
 
-def _macula_centred(disc: Point, fov: Box) -> float:
-    """How far to trust the finder on the eye. It goes by the disc's side, which says nothing in the middle."""
-    return float(np.interp(abs(disc[0] - fov.centre[0]) / fov.width, (0.1, 0.25), (0.15, 1)))
+def _eye_trust(logit: float, disc: Point, fov: Box) -> float:
+    """How much the finder's vote counts. With the disc in the middle, a hesitant one rests on the lighting alone."""
+    by_side = float(np.interp(abs(disc[0] - fov.centre[0]) / fov.width, (0.1, 0.25), (0.15, 1)))
+    return max(by_side, min(abs(logit) / SURE_EYE_LOGIT, 1))
 
 
 def _side_by_side(discs: list[Trace], fov: Box) -> bool:
