@@ -15,7 +15,7 @@ from fundus_viewer.vision.device import Device
 from fundus_viewer.vision.model_file import ModelFile, Weights, blended
 from fundus_viewer.vision.networks import MobileUNet, Network, build_network
 
-KEPT_OF_OLD = 0.15  # blending the old weights back in costs little here, and forgets less of other cameras
+KEPT_OF_OLD = 0.25  # blending the old weights back in costs little here, and forgets less of other cameras
 MAX_EYES = 600  # per network and run; holds memory and time down
 _TEACHERS: dict[str, lessons.Teacher] = {
     "finder": lessons.find_disc,

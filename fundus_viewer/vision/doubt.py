@@ -25,9 +25,9 @@ class Signs(NamedTuple):
 # Each sign's value at doubt 0 and at doubt 0.5, set on the train splits, and what the grader is told.
 _SCALES = {
     "disc_missing": (0.02, 0.2, "this may not be the disc"),
-    "disc_vagueness": (0.03, 0.105, "the disc's edge is unclear"),
-    "cup_vagueness": (0.1, 0.24, "the cup's edge is unclear"),
-    "cup_leeway": (0.0, 0.16, "the cup's edge is unclear"),
+    "disc_vagueness": (0.03, 0.09, "the disc's edge is unclear"),
+    "cup_vagueness": (0.07, 0.2, "the cup's edge is unclear"),
+    "cup_leeway": (0.0, 0.14, "the cup's edge is unclear"),
     "blur": (0.55, 0.68, "the disc is blurred"),
     "darkness": (0.75, 0.88, "the disc is too dark"),
     "glare": (0.3, 0.6, "the disc is overexposed"),

@@ -26,7 +26,7 @@ DISC_CUT = "the disc is cut by the edge of the field"
 TOO_SMALL = "the disc is too few pixels across to measure"
 
 WORTH_A_LOOK, MIN_DISC_PROBABILITY, CONFIRMED_PROBABILITY, SURE_PROBABILITY = 0.1, 0.3, 0.8, 0.99
-MAX_VAGUENESS = 0.19
+CLEAR_PROBABILITY, MAX_VAGUENESS = 0.97, 0.15
 MIN_DISC_SHARE, MIN_DISC_PIXELS = 0.055, 20  # a 60° field is about 12 discs across
 MAX_CUT = 0.15  # of the diameter; a smaller nick in the disc's side leaves the vCDR in view, and raises doubt
 MIN_EYE_LOGIT, SURE_EYE_LOGIT = 0.5, 8
@@ -43,6 +43,7 @@ class _Sighting:
     reason: str = ""
     aim: Box | None = None  # where the disc is thought to be
     presence: float = 1.0
+    hesitant: bool = False  # even the finder's closer look left it unsure
     right_eye: float = 0.0
     traces: dict[str, Trace] = field(default_factory=dict)
     vagueness: dict[str, float] = field(default_factory=dict)
@@ -127,7 +128,7 @@ class Analyzer:
                 sighting.reason = NO_DISC
             else:
                 sighting.traces["disc"], sighting.aim = disc, disc.outline.box
-                sighting.presence = discs[0].peak
+                sighting.presence, sighting.hesitant = discs[0].peak, disc.peak < CLEAR_PROBABILITY
                 sighting.right_eye *= _eye_trust(sighting.right_eye, disc.outline.centre, sighting.fov.box)
                 if may_split and _side_by_side(discs, sighting.fov.box):
                     sighting.halves = _halves(sighting.photo, sighting.fov.box.centre[0])
@@ -155,7 +156,7 @@ class Analyzer:
                 continue
             diameter = sighting.traces["disc"].outline.diameter
             # The outliner draws something wherever it is aimed; when the finder hesitated too, it is no disc.
-            made_up = sighting.presence < SURE_PROBABILITY and sighting.vagueness.get("disc", 0) > MAX_VAGUENESS
+            made_up = sighting.hesitant and sighting.vagueness.get("disc", 0) > MAX_VAGUENESS
             if made_up or diameter < MIN_DISC_SHARE * sighting.fov.box.height:
                 sighting.reason = NO_DISC
             elif diameter < MIN_DISC_PIXELS:

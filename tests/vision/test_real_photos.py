@@ -10,7 +10,7 @@ from fundus_viewer.workflows.analyse import load_analyzer
 AT_LEAST = {
     "refuge": {"disc_dice": 0.955, "cup_dice": 0.885, "tilt_auc": 0.96},
     "drishti": {"disc_dice": 0.97, "cup_dice": 0.905},
-    "papila": {"disc_dice": 0.93, "cup_dice": 0.75, "eye_right": 0.75},
+    "papila": {"disc_dice": 0.93, "cup_dice": 0.75, "eye_right": 0.92},
     "unmeasurable": {"doubtful": 0.8},
 }
 
