@@ -5,6 +5,7 @@ import numpy as np
 import torch
 
 from benchmarks.common import cases, show
+from fundus_viewer.anatomy.analysis import called_tilted
 from fundus_viewer.anatomy.outline import ellipse_shape
 from fundus_viewer.training.evaluation import auc
 from fundus_viewer.vision.catalogue import find_model
@@ -32,7 +33,7 @@ def beside_ovality(name, scored):
         ]
     ).T
     for method, score, verdict in (
-        ("classifier", probability, probability >= 0.5),
+        ("classifier", probability, np.array([called_tilted(p) for p in probability])),
         ("ovality", -shape, shape <= THRESHOLD),
     ):
         show(
@@ -49,7 +50,7 @@ def on_the_band(scored):
     probability = np.array([case.analysis.tilt_probability for case in band])
     by_shape = np.mean([ovality(case.analysis.outlines) <= THRESHOLD for case in band])
     shares = (
-        f"called tilted {(probability >= 0.5).mean():.0%} (by ovality {by_shape:.0%}), "
+        f"called tilted {np.mean([called_tilted(p) for p in probability]):.0%} (by ovality {by_shape:.0%}), "
         f"uncertain {(abs(probability - 0.5) < 0.2).mean():.0%}"
     )
     show(f"the unlabelled band, {len(band)} photos", shares)
