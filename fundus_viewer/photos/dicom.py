@@ -16,7 +16,10 @@ _EYES: dict[str, Eye] = {"R": "OD", "L": "OS"}
 
 def check_dicom(file: BinaryIO) -> None:
     """Refuse, from the header alone, what is not one photo of a size that we take."""
-    dataset = pydicom.dcmread(file, stop_before_pixels=True)
+    _check(pydicom.dcmread(file, stop_before_pixels=True))
+
+
+def _check(dataset: pydicom.Dataset) -> None:
     kind = dataset.SOPClassUID.name if "SOPClassUID" in dataset else "unknown kind"
     if dataset.get("Modality") in ("OPT", "OCT") or "Tomography" in kind:
         raise PhotoError("the file is an OCT volume, not a fundus photo")
@@ -28,8 +31,8 @@ def check_dicom(file: BinaryIO) -> None:
 
 
 def decode_dicom(data: bytes) -> Photo:
-    check_dicom(io.BytesIO(data))
     dataset = pydicom.dcmread(io.BytesIO(data))
+    _check(dataset)
     if dataset.file_meta.TransferSyntaxUID == pydicom.uid.JPEGBaseline8Bit:  # pydicom would accept half a picture
         decode_strictly(pydicom.encaps.get_frame(dataset.PixelData, 0, number_of_frames=1), 1, 1)
     pixels = dataset.pixel_array
