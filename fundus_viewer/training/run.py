@@ -32,7 +32,7 @@ class Plan:
     seed: int = 0
     blend: float = 0  # the share of the starting model's weights that is mixed back in at the end
 
-    def courses(self) -> dict[str, Course]:
+    def courses(self, start: ModelFile | None) -> dict[str, Course]:
         if self.recipe not in RECIPES:
             raise FundusError(f"There is no recipe “{self.recipe}”. Choose from: {', '.join(RECIPES)}.")
         recipe = RECIPES[self.recipe]
@@ -46,6 +46,8 @@ class Plan:
             )
             if steps:
                 courses[role] = replace(course, schedule=replace(course.schedule, steps=steps, batch=batch))
+        if self.blend and (fresh := [role for role in courses if not _continues(courses[role], role, start)]):
+            raise FundusError(f"There is nothing to blend the {fresh[0]} with: start from a model of the same recipe.")
         return courses
 
 
@@ -64,10 +66,7 @@ def train_networks(
     """
     specs, weights = (dict(start.description.networks), dict(start.weights)) if start else ({}, {})
     record: dict[str, Any] = {}
-    courses = plan.courses()
-    if plan.blend and (fresh := [role for role in courses if not _continues(courses[role], role, start)]):
-        raise FundusError(f"There is nothing to blend the {fresh[0]} with: start from a model of the same recipe.")
-    for role, course in courses.items():
+    for role, course in plan.courses(start).items():
         taken = [example for example in examples if course.takes(example)]
         if not taken:
             raise FundusError(f"No training photo has the labels that the {role} needs.")

@@ -36,12 +36,11 @@ def train(
 
     With `folds`, each fold is validated by a model trained on the others.
     """
-    courses = plan.courses()
     processor = choose_device(device)
     if start is None and plan.recipe.startswith("cho"):
         start = "default"  # the paper has a classifier only; the outlines come from ours
     parent = read_model(find_model(start)) if start else None
-    labeller = _labeller(plan, parent, teacher, processor) if courses else None
+    labeller = _labeller(plan, parent, teacher, processor) if plan.courses(parent) else None
     examples = read_manifest(manifest, "train", datasets)
     assigned = assign_folds(examples, folds or VALIDATION_FOLDS, seed=0)
     if len(set(assigned)) < (folds or 2):

@@ -70,15 +70,18 @@ def test_an_interrupted_run_resumes_to_the_same_weights(labelled, tmp_path, monk
 def test_blending_ends_between_the_starting_and_the_trained_weights(labelled, tmp_path):
     examples, start = read_manifest(labelled, "train")[:2], read_model(find_model(None))
 
-    def change(blend, start=start):
+    def change(blend):
         plan = Plan(steps={"all": 0, "outliner": 1}, batch=2, blend=blend)
         model = train_networks(plan, examples, start, tmp_path, choose_device("cpu"), lambda _: None)
         return model.weights["outliner"]["up8.conv.weight"] - start.weights["outliner"]["up8.conv.weight"]
 
     whole = change(0)
     assert np.abs(whole).max() > 1e-4 and np.allclose(change(0.25), 0.75 * whole, atol=1e-6)
-    with pytest.raises(fundus_viewer.FundusError, match="nothing to blend the outliner"):
-        change(0.25, start=None)
+
+
+def test_blending_without_a_start_is_refused_before_the_manifest_is_read(tmp_path):
+    refusal = run("train", tmp_path / "absent.csv", "--out", tmp_path / "m.safetensors", "--blend", 0.5)
+    assert "nothing to blend the finder" in refusal
 
 
 def test_folds_keep_patients_and_near_duplicates_together(labelled, tmp_path):
