@@ -62,7 +62,7 @@ def heatmap_checks(scored):
     torch.manual_seed(0)
     weights = model.weights["classifier"], build_network(spec).export_weights()
     trained, untrained = (Runner(spec, each, choose_device("cpu"), explains=True) for each in weights)
-    effects, correlations = [], []
+    effects, maps = [], []
     for case in scored:
         heatmap = case.analysis.heatmap
         picture = view(spec, case.example.read(), heatmap.box)
@@ -73,13 +73,16 @@ def heatmap_checks(scored):
         plain, *changed = (p.scores["tilted"] - p.scores["untilted"] for p in trained([picture, *hidden]))
         effects.append((abs(changed[0] - plain), np.abs(np.subtract(changed[1:], plain)).mean()))
         random_map = grad_cam_plus_plus(untrained([picture])[0].features, untrained.scorer_weights("tilted"))
-        correlations.append(np.corrcoef(random_map.ravel(), heatmap.values.ravel())[0, 1])
+        maps.append((random_map.ravel(), heatmap.values.ravel()))
     hot, anywhere = np.array(effects).T
     show(
         f"hiding the hottest {HIDDEN_SHARE:.0%} moves the logit by",
         f"{hot.mean():.2f}; a random place {anywhere.mean():.2f}; more in {(hot > anywhere).mean():.0%} of {len(hot)}",
     )
-    show("correlation with the map of random weights", f"{np.nanmean(correlations):.2f}")
+    # The disc is always in the middle, so any two maps agree on that much.
+    for name, pairs in (("whole", maps), ("less the mean over photos", maps - np.mean(maps, axis=0))):
+        correlation = np.nanmean([np.corrcoef(pair)[0, 1] for pair in pairs])
+        show(f"correlation with the map of random weights, {name}", f"{correlation:.2f}")
 
 
 if __name__ == "__main__":
