@@ -100,7 +100,8 @@ def fit(
     checkpoint: Path | None = None,
 ) -> None:
     """Train in place. `on_step` gets the steps done and the loss, and may raise to stop the run."""
-    network.to(device.target, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    layout = network.float32_layout if device.dtype == torch.float32 else torch.channels_last
+    network.to(device.target, memory_format=layout)  # type: ignore[call-overload]
     optimiser = schedule.make_optimiser(network)
     first = _resume(checkpoint, network, optimiser) if checkpoint and checkpoint.exists() else 0
     steps = range(first, schedule.steps)
@@ -115,7 +116,7 @@ def fit(
             norm.eval()
         pixels, maps, scores = (tensor.to(device.target, non_blocking=True) for tensor in batch)
         with device.training_precision():
-            output = network(network.normalise(pixels))
+            output = network(network.normalise(pixels).contiguous(memory_format=layout))
         loss = loss_of(network.spec, output, maps, scores)
         if not loss.isfinite():
             raise FundusError(f"Training diverged at step {step}: the loss is no number.")

@@ -20,6 +20,7 @@ class Network(nn.Module):
     """Scores are always a linear layer, `scorer`, on the mean of the features."""
 
     scorer: nn.Linear
+    float32_layout = torch.channels_last  # the faster one for training on a CPU without bfloat16
 
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__()
@@ -81,6 +82,8 @@ class MobileUNet(Network):
 
 class PlainUNet(Network):
     """Sevastopolsky's U-Net: 32 filters at the top level and 64 at each of the four below."""
+
+    float32_layout = torch.contiguous_format
 
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__(spec)
