@@ -20,6 +20,7 @@ from fundus_viewer.training.augment import (
     no_fundus,
     through_aperture,
     with_atrophy,
+    with_glare,
     with_text,
 )
 from fundus_viewer.training.examples import Example
@@ -27,6 +28,7 @@ from fundus_viewer.vision.model_file import NetworkSpec
 from fundus_viewer.vision.views import enhance, view_box
 
 TILTED_OVALITY, UNTILTED_OVALITY = 0.75, 0.80
+GLARE_SHARE = 0.08
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +123,8 @@ def find_disc(source: Source, spec: NetworkSpec, rng: Generator) -> Lesson:
     kind = rng.random()
     if kind < 0.08:
         pixels = another_camera(no_fundus(rng, size), rng, 1)
+        if rng.random() < GLARE_SHARE:  # or glare alone would make a picture a fundus
+            pixels = with_glare(pixels, rng)
         return Lesson(pixels, {"disc": np.zeros((size // 2, size // 2), np.float32)}, {"fundus": 0})
     turn = _turn(rng, 15, log_uniform(rng, 0.88, 1.14))
     centre, side = extent * (0.5 + rng.normal(0, 0.025, 2)), extent * log_uniform(rng, 0.88, 1.25)
@@ -141,6 +145,8 @@ def find_disc(source: Source, spec: NetworkSpec, rng: Generator) -> Lesson:
     lesson.pixels = another_camera(lesson.pixels, rng, 1.2)
     if rng.random() < 0.12:
         lesson.pixels = badly_taken(lesson.pixels, rng)
+    elif not reframed and rng.random() < 2 * GLARE_SHARE:
+        lesson.pixels = with_glare(lesson.pixels, rng)
     if disc and reframed and side > 2 * disc.diameter and rng.random() < 0.6:
         lesson.pixels = through_aperture(lesson.pixels, (size / 2, size / 2), size / 2)
         lesson.maps["disc"] *= through_aperture(

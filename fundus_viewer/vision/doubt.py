@@ -11,13 +11,14 @@ from fundus_viewer.vision.tracing import sigmoid
 
 
 class Signs(NamedTuple):
-    disc_missing: float  # 1 less the finder's peak probability
+    disc_missing: float  # 1 less the finder's belief in the disc, or in the fundus
     disc_vagueness: float
     cup_vagueness: float
     cup_leeway: float  # over the cup's radius
     blur: float
     darkness: float
     glare: float
+    vessel_contrast: float
     few_colours: bool
     cut: float  # how far the disc reaches past the field's edge, in diameters
 
@@ -31,6 +32,7 @@ _SCALES = {
     "blur": (0.55, 0.68, "the disc is blurred"),
     "darkness": (0.75, 0.88, "the disc is too dark"),
     "glare": (0.3, 0.6, "the disc is overexposed"),
+    "vessel_contrast": (0.05, 0.025, "hardly any vessels show on the disc"),
     "few_colours": (0, 0.8, "the picture has only a palette's colours, which flattens the cup"),
     "cut": (-0.03, -0.01, "the disc touches the field's edge"),
 }
@@ -57,6 +59,17 @@ def picture_faults(crop: Pixels, margin: float) -> tuple[float, float, float]:
         1 - float(np.percentile(disc[::4, ::4].max(axis=2), 90)) / 255,
         float((green > 248).mean()),
     )
+
+
+def vessel_contrast(crop: Pixels, margin: float) -> float:
+    """How much darker thin lines on the disc are than their surroundings. Noise fakes sharpness, but not this."""
+    border = round(28 * (margin - 1))
+    side = 56 + 2 * border
+    green = cv2.resize(crop[..., 1].astype(np.float32), (side, side), interpolation=cv2.INTER_AREA)
+    green = cv2.GaussianBlur(green, (0, 0), 1.2)
+    lines = cv2.morphologyEx(green, cv2.MORPH_BLACKHAT, np.ones((11, 11), np.uint8))
+    disc = np.s_[border : side - border, border : side - border]
+    return float(np.percentile(lines[disc], 95) / (green[disc].mean() + 1))
 
 
 def has_few_colours(pixels: Pixels) -> bool:

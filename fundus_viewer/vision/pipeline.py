@@ -7,12 +7,12 @@ import numpy as np
 
 from fundus_viewer.anatomy.analysis import Analysis, Eye, Heatmap, Outlines
 from fundus_viewer.anatomy.edits import contained
-from fundus_viewer.anatomy.outline import Box, Pixels, Point
+from fundus_viewer.anatomy.outline import Box, Outline, Pixels, Point
 from fundus_viewer.photos.field import Field, find_fields
 from fundus_viewer.photos.likeness import SAME_EYE, vessel_pattern
 from fundus_viewer.photos.photo import Photo
 from fundus_viewer.vision.device import Device
-from fundus_viewer.vision.doubt import Signs, has_few_colours, picture_faults, vagueness, weigh
+from fundus_viewer.vision.doubt import Signs, has_few_colours, picture_faults, vagueness, vessel_contrast, weigh
 from fundus_viewer.vision.gradcam import grad_cam_plus_plus
 from fundus_viewer.vision.model_file import ModelError, ModelFile
 from fundus_viewer.vision.runner import Prediction, Runner
@@ -26,7 +26,7 @@ DISC_CUT = "the disc is cut by the edge of the field"
 TOO_SMALL = "the disc is too few pixels across to measure"
 
 WORTH_A_LOOK, MIN_DISC_PROBABILITY, CONFIRMED_PROBABILITY, SURE_PROBABILITY = 0.1, 0.3, 0.8, 0.99
-CLEAR_PROBABILITY, MAX_VAGUENESS = 0.97, 0.15
+CLEAR_PROBABILITY, MAX_VAGUENESS = 0.97, 0.12
 MIN_DISC_SHARE, MIN_DISC_PIXELS = 0.055, 20  # a 60° field is about 12 discs across
 MAX_CUT = 0.15  # of the diameter; a smaller nick in the disc's side leaves the vCDR in view, and raises doubt
 MIN_EYE_LOGIT, SURE_EYE_LOGIT = 0.5, 8
@@ -43,7 +43,7 @@ class _Sighting:
     reason: str = ""
     aim: Box | None = None  # where the disc is thought to be
     presence: float = 1.0
-    hesitant: bool = False  # even the finder's closer look left it unsure
+    pointed_out: bool = False
     right_eye: float = 0.0
     traces: dict[str, Trace] = field(default_factory=dict)
     vagueness: dict[str, float] = field(default_factory=dict)
@@ -101,7 +101,8 @@ class Analyzer:
         # The finder, shown only the neighbourhood, still gives the best first guess at the size.
         found = self._look_closer(photo, fov, point)
         under = [t for t in found if t.peak > 0.5 and t.outline.depth(*np.array(point)[:, None])[0] > 0]
-        sighting = _Sighting(photo, region, fov, aim=Box.around(point, height / 6 * fov.stretch, height / 6))
+        aim = Box.around(point, height / 6 * fov.stretch, height / 6)
+        sighting = _Sighting(photo, region, fov, aim=aim, pointed_out=True)
         if under:
             sighting.traces["disc"], sighting.aim = under[0], under[0].outline.box
         self._measure([sighting])
@@ -117,7 +118,10 @@ class Analyzer:
         for sighting, box, picture, prediction in self._look(self.finder, sightings):
             discs = trace(prediction.maps["disc"].mean(axis=0), box, most=2)
             blank = min(sighting.region[2:]) < MIN_DISC_PIXELS or np.ptp(picture[32:-32:4, 32:-32:4]) < 4
-            if blank or prediction.scores.get("fundus", 1) < 0:
+            fundus = float(sigmoid(prediction.scores.get("fundus", np.inf)))
+            # Glare can make the whole field look like no fundus, while the disc is plain to see.
+            likely = [disc.outline for disc in discs[:1] if disc.peak >= 0.5]
+            if blank or (fundus < 0.5 and not any(self._seen_closer(sighting, disc) for disc in likely)):
                 sighting.reason = NOT_FUNDUS
                 continue
             if not sighting.fov.in_colour:
@@ -128,7 +132,7 @@ class Analyzer:
                 sighting.reason = NO_DISC
             else:
                 sighting.traces["disc"], sighting.aim = disc, disc.outline.box
-                sighting.presence, sighting.hesitant = discs[0].peak, disc.peak < CLEAR_PROBABILITY
+                sighting.presence = min(discs[0].peak, fundus)
                 sighting.right_eye *= _eye_trust(sighting.right_eye, disc.outline.centre, sighting.fov.box)
                 if may_split and _side_by_side(discs, sighting.fov.box):
                     sighting.halves = _halves(sighting.photo, sighting.fov.box.centre[0])
@@ -137,10 +141,11 @@ class Analyzer:
         """Where the finder hesitates, a closer look tells a faint disc from a lesion."""
         if disc.peak >= SURE_PROBABILITY or self.finder.spec.view != "field":
             return disc if disc.peak >= MIN_DISC_PROBABILITY else None
-        if disc.peak < WORTH_A_LOOK:
-            return None
-        closer = self._look_closer(sighting.photo, sighting.fov, disc.outline.centre, 2.5 * disc.outline.diameter)
-        return closer[0] if closer and closer[0].peak >= CONFIRMED_PROBABILITY else None
+        return self._seen_closer(sighting, disc.outline, CONFIRMED_PROBABILITY) if disc.peak >= WORTH_A_LOOK else None
+
+    def _seen_closer(self, sighting: _Sighting, disc: Outline, probability: float = CLEAR_PROBABILITY) -> Trace | None:
+        closer = self._look_closer(sighting.photo, sighting.fov, disc.centre, 2.5 * disc.diameter)
+        return closer[0] if closer and closer[0].peak >= probability else None
 
     def _look_closer(self, photo: Photo, fov: Field, point: Point, at_least: float = 0) -> list[Trace]:
         height = max(0.5 * fov.box.height, at_least)
@@ -154,12 +159,13 @@ class Analyzer:
         for sighting in sightings:
             if sighting.reason:
                 continue
-            diameter = sighting.traces["disc"].outline.diameter
-            # The outliner draws something wherever it is aimed; when the finder hesitated too, it is no disc.
-            made_up = sighting.hesitant and sighting.vagueness.get("disc", 0) > MAX_VAGUENESS
-            if made_up or diameter < MIN_DISC_SHARE * sighting.fov.box.height:
+            disc = sighting.traces["disc"].outline
+            # The outliner draws something wherever it is aimed, so a vague outline needs the finder to agree.
+            vague = sighting.vagueness.get("disc", 0) > MAX_VAGUENESS and not sighting.pointed_out
+            made_up = vague and not self._seen_closer(sighting, disc)
+            if made_up or disc.diameter < MIN_DISC_SHARE * sighting.fov.box.height:
                 sighting.reason = NO_DISC
-            elif diameter < MIN_DISC_PIXELS:
+            elif disc.diameter < MIN_DISC_PIXELS:
                 sighting.reason = TOO_SMALL
             elif sighting.cut > MAX_CUT or not sighting.poles_in_view:
                 sighting.reason = DISC_CUT
@@ -200,6 +206,7 @@ class Analyzer:
                 sighting.vagueness["cup"],
                 float(cup.leeway.mean() / cup.outline.radii.mean()) if cup else 1,
                 *picture_faults(sighting.crop, self.outliner.spec.margin),
+                vessel_contrast(sighting.crop, self.outliner.spec.margin),
                 has_few_colours(sighting.photo.pixels),
                 sighting.cut,
             )

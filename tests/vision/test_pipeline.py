@@ -85,6 +85,22 @@ def test_blur_and_poor_exposure_raise_doubt(spoil, plain):
     assert result.status == "failed" or result.doubt > max(0.5, plain.doubt)
 
 
+def test_glare_on_a_dim_photo_does_not_hide_the_disc(plain):
+    picture = retina() // 6
+    picture[-150:][retina()[-150:].max(axis=2) > 20] = 255
+    result = analyze(picture)
+    assert (result.eye, result.vcdr) == ("OS", pytest.approx(plain.vcdr, abs=0.03))
+
+
+@pytest.mark.parametrize("brightness", [15, 50])
+def test_a_reflection_on_a_cataract_is_no_sure_disc(brightness):
+    reflection = cv2.GaussianBlur(cv2.circle(retina() * 0, (420, 380), 35, (brightness,) * 3, -1), (0, 0), 10)
+    noise = np.random.default_rng(0).integers(4, size=reflection.shape, dtype=np.uint8)
+    lit = retina().max(axis=2, keepdims=True) > 20
+    result = analyze((cv2.blur(retina(), (401, 401)) // 2 + reflection + noise) * lit)
+    assert result.status == "failed" or result.doubt > 0.8
+
+
 def test_many_files_come_back_in_order_and_a_bad_one_fails_alone(tmp_path):
     paths = [save(tmp_path / f"{seed}.png", another_eye(seed)) for seed in range(5)]
     results = list(fundus_viewer.analyze_many([*paths[:2], tmp_path / "gone.jpg", *paths[2:]]))
