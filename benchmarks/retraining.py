@@ -15,7 +15,7 @@ from fundus_viewer.vision.catalogue import find_model
 from fundus_viewer.vision.device import choose_device
 from fundus_viewer.vision.model_file import read_model, write_model
 from fundus_viewer.workflows.analyse import load_analyzer
-from tests.samples import save, with_cup_scaled
+from harness.samples import save, with_cup_scaled
 
 OTHER_SETS = ("refuge", "drishti", "papila", "drions", "idrid", "palm")
 

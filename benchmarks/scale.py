@@ -10,14 +10,14 @@ import numpy as np
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.common import command, scratch_folder, seconds, show
-from benchmarks.driver import Grader, wait
 from benchmarks.window import painted, resident_megabytes
 from fundus_viewer.gui.application import prepare
 from fundus_viewer.study.database import transaction
 from fundus_viewer.study.locating import open_study
 from fundus_viewer.study.records import Revision
 from fundus_viewer.study.store import insert_revisions, write_entries
-from tests.samples import another_eye, grade, save
+from harness.samples import another_eye, grade, save
+from harness.window import Grader, wait
 
 
 def filled_folder(folder, photo, count):

@@ -24,7 +24,7 @@ from fundus_viewer.vision.networks import build_network
 from fundus_viewer.vision.tracing import trace
 from fundus_viewer.vision.views import view, view_box
 from fundus_viewer.workflows.analyse import analyse_folder
-from tests.samples import save_dicom, write_scaled_cups
+from harness.samples import save_dicom, write_scaled_cups
 
 
 def published_pipeline():

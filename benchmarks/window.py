@@ -14,10 +14,10 @@ from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.common import command, examples, scratch_folder, seconds, show
-from benchmarks.driver import LEFT, TOP, Grader, wait
 from fundus_viewer.gui.application import prepare
 from fundus_viewer.gui.dialogs.retraining import RetrainingDialog
 from fundus_viewer.gui.preferences import Preferences
+from harness.window import LEFT, TOP, Grader, pause, wait
 
 EMPTY_WINDOW = """
 import os, pyqtgraph
@@ -67,11 +67,6 @@ def time_launch(scratch, photos):
         )
         show(f"launch to the first {name} of a new folder", f"{took:.2f} s")
     show("twice a bare import of torch, plus the empty window", f"{2 * torch + empty:.2f} s")
-
-
-def pause(duration):
-    until = time.monotonic() + duration
-    wait(lambda: time.monotonic() > until)
 
 
 def painted(work):

@@ -7,11 +7,10 @@ from pathlib import Path
 from PySide6.QtWidgets import QApplication, QDialog
 
 from benchmarks.common import scratch_folder
-from benchmarks.driver import TOP, Grader
-from benchmarks.window import pause
 from fundus_viewer.gui.application import prepare
 from fundus_viewer.gui.preferences import Preferences
-from tests.samples import SAMPLE, another_eye, grade, run, save
+from harness.samples import SAMPLE, another_eye, grade, run, save
+from harness.window import TOP, Grader, pause
 
 
 def shoot(widget, path):

@@ -187,6 +187,7 @@ class MainWindow(QMainWindow):
         self._content.hide()
         self._content.deleteLater()
         self._content = self.desk.bench
+        self._content.show()  # a hidden widget cannot take the focus
         self.desk.bench.view.setFocus()
         link.session.changed.connect(self._show_viewer)
         self._show_viewer()

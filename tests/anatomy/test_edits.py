@@ -9,7 +9,7 @@ from fundus_viewer.anatomy.analysis import Outlines
 from fundus_viewer.anatomy.measures import measure
 from fundus_viewer.anatomy.outline import Outline, dice
 from fundus_viewer.review.gestures import Gesture, drawn
-from tests.samples import rings
+from harness.samples import rings
 
 CIRCLE = Outline.ellipse((0, 0), 100, 100)
 points = st.tuples(st.floats(-200, 200), st.floats(-200, 200))

@@ -12,7 +12,7 @@ from fundus_viewer.anatomy.measures import (
     torsion,
 )
 from fundus_viewer.anatomy.outline import Outline
-from tests.samples import rings
+from harness.samples import rings
 
 DISC = Outline.ellipse((0, 0), 100, 100)
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from fundus_viewer.workflows import doctor
-from tests.samples import another_eye, run, save, write_scaled_cups
+from harness.samples import another_eye, run, save, write_scaled_cups
 
 WATCHER = """
 import os, sys
@@ -45,7 +45,7 @@ def test_a_full_loop_opens_no_network_connection(watched, clinic, tmp_path):
     script = """if True:
         import sys
         from fundus_viewer.training import finetuning, retraining
-        from tests.samples import run
+        from harness.samples import run
         finetuning.steps_for = retraining.steps_for = lambda role, eyes: 5
         clinic, masks, out = sys.argv[1:]
         assert run("analyze", clinic) == run("import", clinic, "--masks", masks, "--grader", "Ann") == 0

@@ -10,7 +10,7 @@ import pydicom
 import pytest
 from PIL import Image
 
-from tests.samples import Desk, another_eye, grade, read_csv, report, retina, run, save, save_dicom
+from harness.samples import Desk, another_eye, grade, read_csv, report, retina, run, save, save_dicom
 
 FIRST = "1_OD_20230105.jpg"
 

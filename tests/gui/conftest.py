@@ -3,8 +3,8 @@ import multiprocessing
 
 import pytest
 
-from benchmarks.driver import Grader
 from fundus_viewer.gui.application import prepare
+from harness.window import Grader
 
 
 @pytest.fixture(scope="package", autouse=True)

@@ -5,7 +5,6 @@ import pytest
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
-from benchmarks.driver import LEFT, TOP, wait
 from fundus_viewer.gui.dialogs.agreement import AgreementDialog
 from fundus_viewer.gui.dialogs.grid import GridDialog
 from fundus_viewer.gui.dialogs.help import HelpDialog
@@ -16,7 +15,8 @@ from fundus_viewer.gui.dialogs.settings import SettingsDialog
 from fundus_viewer.gui.dialogs.summary import SummaryDialog
 from fundus_viewer.gui.dialogs.visits import VisitsDialog
 from fundus_viewer.study.locating import open_study
-from tests.samples import grade, report, run, write_scaled_cups
+from harness.samples import grade, report, run, write_scaled_cups
+from harness.window import LEFT, TOP, wait
 
 
 def test_the_grid_accepts_a_screenful_as_such_and_can_be_undone(sit_down, clinic, qtbot):

@@ -5,9 +5,9 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel
 
-from benchmarks.driver import BOTTOM, CONTROL, NO_BUTTON, PLAIN, RIGHT, SHIFT, TOP, wait
 from fundus_viewer.anatomy.outline import Outline, dice
-from tests.samples import report, run
+from harness.samples import report, run
+from harness.window import BOTTOM, CONTROL, NO_BUTTON, PLAIN, RIGHT, SHIFT, TOP, wait
 
 
 def picture(widget):

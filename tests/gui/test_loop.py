@@ -3,15 +3,15 @@ import shutil
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QInputDialog, QMessageBox
+from PySide6.QtWidgets import QApplication, QInputDialog, QMessageBox
 
-from benchmarks.driver import LEFT, PLAIN, SHIFT, TOP, wait
 from fundus_viewer.gui.dialogs.export import ExportDialog
 from fundus_viewer.gui.dialogs.retraining import RetrainingDialog
 from fundus_viewer.gui.welcome import Welcome
 from fundus_viewer.study.locating import open_study
 from fundus_viewer.vision.device import choose_device
-from tests.samples import another_eye, read_csv, report, run, save
+from harness.samples import another_eye, read_csv, report, run, save
+from harness.window import LEFT, PLAIN, SHIFT, TOP, wait
 
 
 def test_open_drag_accept_reopen_export_and_retrain(sit_down, clinic, qtbot):
@@ -124,3 +124,15 @@ def test_a_damaged_study_can_be_restored_from_the_window(sit_down, folder):
     next(button for button in grader.dialog(QMessageBox).buttons() if "Restore" in button.text()).click()
     grader.wait_for_outlines()
     assert len(grader.session.listing.rows) == 4
+
+
+def test_the_photo_has_the_keys_from_the_moment_that_a_folder_opens(sit_down, folder, monkeypatch):
+    grader, focused = sit_down(), []
+    wait(grader.window.isActiveWindow)
+
+    def note_the_focus(folder):
+        focused.append((QApplication.focusWidget(), grader.view.isVisible()))
+
+    monkeypatch.setattr(grader.window.preferences, "opened", note_the_focus)
+    grader.window.open_folder(folder)
+    assert wait(lambda: focused) == [(grader.view, True)]

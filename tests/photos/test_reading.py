@@ -15,7 +15,7 @@ import fundus_viewer
 from fundus_viewer.photos.photo import PhotoError
 from fundus_viewer.photos.reading import read_photo
 from fundus_viewer.photos.scanning import scan
-from tests.samples import retina, save, save_dicom
+from harness.samples import retina, save, save_dicom
 
 T = Image.Transpose
 STORED_AS = {

@@ -4,7 +4,7 @@ from fundus_viewer.review.listing import Selection
 from fundus_viewer.review.sheets import Sheets
 from fundus_viewer.training import queue
 from fundus_viewer.workflows.analyse import refresh
-from tests.samples import DISC, SIDE, Desk, another_eye, grade, read_csv, report, retina, rings, run, save
+from harness.samples import DISC, SIDE, Desk, another_eye, grade, read_csv, report, retina, rings, run, save
 
 FIRST = "1_OD_20230105.jpg"
 

@@ -5,7 +5,7 @@ import sys
 
 from fundus_viewer.study.locating import open_study
 from fundus_viewer.study.rows import load_rows
-from tests.samples import another_eye, grade, read_csv, report, run, save
+from harness.samples import another_eye, grade, read_csv, report, run, save
 
 FIRST, SECOND = "1_OD_20230105.jpg", "1_OS_20230105.jpg"
 

@@ -7,7 +7,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from fundus_viewer.study.agreement import bland_altman, icc, kappa
 from fundus_viewer.study.locating import open_study
-from tests.samples import Desk, grade, read_csv, report, rings, run
+from harness.samples import Desk, grade, read_csv, report, rings, run
 
 FIRST = "1_OD_20230105.jpg"
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks import kills
 from fundus_viewer.study.locating import open_study
 from fundus_viewer.study.records import Grading
-from tests.samples import Desk, grade, report, rings, run, write_scaled_cups
+from harness import kills
+from harness.samples import Desk, grade, report, rings, run, write_scaled_cups
 
 FIRST = "1_OD_20230105.jpg"
 
@@ -60,7 +60,7 @@ def test_two_windows_and_a_command_lose_no_revision(folder, tmp_path):
     masks = write_scaled_cups(folder, tmp_path / "masks", 0.8)
     script = """if True:
         import sys, pathlib
-        from tests.samples import Desk, rings
+        from harness.samples import Desk, rings
         with Desk(pathlib.Path(sys.argv[1]), "Ann") as session:
             for step in range(40):
                 session.redraw(rings(0.2 + step / 100), "drew")"""

@@ -8,7 +8,7 @@ from fundus_viewer.anatomy.outline import Box
 from fundus_viewer.training.evaluation import Case
 from fundus_viewer.training.examples import Example
 from fundus_viewer.training.gate import Split, judge_outlines, judge_tilt, split
-from tests.samples import rings
+from harness.samples import rings
 
 VCDRS = np.linspace(0.3, 0.7, 12)
 

@@ -7,7 +7,7 @@ from fundus_viewer.anatomy.outline import Box
 from fundus_viewer.training.evaluation import Case
 from fundus_viewer.training.examples import Example
 from fundus_viewer.training.self_training import model_labelled
-from tests.samples import rings
+from harness.samples import rings
 
 PROPOSAL = rings(0.4, diameter=118)
 

@@ -17,7 +17,7 @@ from fundus_viewer.vision.catalogue import find_model
 from fundus_viewer.vision.device import choose_device
 from fundus_viewer.vision.model_file import Description, ModelFile, read_model, write_model
 from fundus_viewer.vision.networks import Output, build_network
-from tests.samples import read_csv, retina, rings, run, save, write_scaled_cups
+from harness.samples import read_csv, retina, rings, run, save, write_scaled_cups
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from fundus_viewer.vision.mobilenet import Encoder
 from fundus_viewer.vision.model_file import ModelError, read_model
 from fundus_viewer.vision.networks import build_network
 from fundus_viewer.vision.runner import Runner
-from tests.samples import DISC, retina
+from harness.samples import DISC, retina
 
 
 @pytest.fixture(scope="module")

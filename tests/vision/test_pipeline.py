@@ -6,7 +6,7 @@ from sklearn.datasets import load_sample_image
 import fundus_viewer
 from fundus_viewer import FundusError, analyze
 from fundus_viewer.vision import pipeline
-from tests.samples import DISC, SAMPLE, another_eye, retina, save
+from harness.samples import DISC, SAMPLE, another_eye, retina, save
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from fundus_viewer.anatomy.outline import dice
 from fundus_viewer.photos.masks import render_mask
 from fundus_viewer.study.locating import open_study
 from fundus_viewer.study.rows import load_rows, outlines_of
-from tests.samples import SIDE, grade, report, rings, run, save
+from harness.samples import SIDE, grade, report, rings, run, save
 
 STEM = "1_OS_20230105"
 TRUTH = rings(0.6)

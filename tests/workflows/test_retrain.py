@@ -8,7 +8,7 @@ from fundus_viewer.training import retraining
 from fundus_viewer.training.finetuning import fine_tune
 from fundus_viewer.vision.catalogue import find_model
 from fundus_viewer.workflows.retrain import last_outcome
-from tests.samples import Desk, another_eye, grade, report, run, save, write_scaled_cups
+from harness.samples import Desk, another_eye, grade, report, run, save, write_scaled_cups
 
 
 def test_too_few_eyes_get_a_refusal_that_counts(folder, capsys):

@@ -31,6 +31,11 @@ def wait(condition, seconds=60):
     return value
 
 
+def pause(duration):
+    until = time.monotonic() + duration
+    wait(lambda: time.monotonic() > until)
+
+
 class Grader:
     """A person at the window. Points are in the photo's pixels."""
 

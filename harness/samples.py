@@ -1,4 +1,4 @@
-"""Photos, files and studies for tests, all made from the public-domain sample."""
+"""Photos, files and studies that are all made from the public-domain sample."""
 
 import csv
 from functools import cache

@@ -1,0 +1,1 @@
+"""What tests, benchmarks and screenshots share: sample photos, and driving the real program."""
