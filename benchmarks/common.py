@@ -9,7 +9,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from fundus_viewer.training.examples import read_manifest
+from fundus_viewer.training.manifest import read_manifest
 
 
 def manifest():

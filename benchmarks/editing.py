@@ -5,29 +5,29 @@ import numpy as np
 from benchmarks.common import cases, show
 from fundus_viewer.anatomy.edits import DEFAULT_REACH
 from fundus_viewer.anatomy.outline import DIRECTIONS, crossings, dice
-from fundus_viewer.review.gestures import Gesture, leeway_for
+from fundus_viewer.review.tools.pull import Drag
 
 DRAGS = 8
 
 
-def drag_worst_point(outlines, truth, analysis, reach):
+def drag_worst_point(outlines, truth, reach):
     cup = outlines.cup
     # The drag runs along the ray from the cup's centre, or to the nearest point where that ray misses.
     along = np.fmax.reduce(crossings(truth.points, cup.centre, DIRECTIONS), axis=1)
     nearest = truth.points[np.linalg.norm(cup.points[:, None] - truth.points, axis=2).argmin(axis=1)]
     targets = np.where(np.isnan(along)[:, None], nearest, cup.centre + along[:, None] * DIRECTIONS)
     worst = np.hypot(*(targets - cup.points).T).argmax()
-    gesture = Gesture("drag", "cup", outlines, tuple(cup.points[worst]), reach, leeway_for(analysis, outlines, "cup"))
+    gesture = Drag("drag", "cup", outlines, tuple(cup.points[worst]), reach)
     return gesture.to(tuple(targets[worst]))
 
 
 def mean_dice_by_drags(scored, reach=DEFAULT_REACH):
     curves = []
     for case in scored:
-        outlines, truth = case.analysis.outlines, case.example.outlines.cup
+        outlines, truth = case.analysis.marks, case.example.marks.cup
         curves.append([case.dice("cup")])
         for _ in range(DRAGS):
-            outlines = outlines and drag_worst_point(outlines, truth, case.analysis, reach)
+            outlines = outlines and drag_worst_point(outlines, truth, reach)
             curves[-1].append(dice(outlines.cup, truth) if outlines else 0)
     return np.mean(curves, axis=0)
 

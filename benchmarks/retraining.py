@@ -8,12 +8,12 @@ import numpy as np
 
 from benchmarks.common import cases, command, examples, scratch_folder, show
 from fundus_viewer.photos.masks import render_mask
-from fundus_viewer.study.locating import open_study
+from fundus_viewer.study.opening import open_study
 from fundus_viewer.training.evaluation import run_cases, summarise
 from fundus_viewer.training.finetuning import fine_tune
 from fundus_viewer.vision.catalogue import find_model
 from fundus_viewer.vision.device import choose_device
-from fundus_viewer.vision.model_file import read_model, write_model
+from fundus_viewer.vision.model_file import Role, read_model, write_model
 from fundus_viewer.workflows.analyse import load_analyzer
 from harness.samples import save, with_cup_scaled
 
@@ -26,7 +26,7 @@ def retrained(folder, corrections, device):
     for number, example in enumerate(corrections):
         name, photo = f"{example.patient or 'x'}_{number}", example.read()
         shutil.copyfile(example.path, folder / "photos" / f"{name}.jpg")
-        save(folder / "masks" / f"{name}.png", render_mask(example.outlines, photo.width, photo.height))
+        save(folder / "masks" / f"{name}.png", render_mask(example.marks, photo.width, photo.height))
     command("analyze", folder / "photos")
     command("import", folder / "photos", "--masks", folder / "masks", "--grader", "Site")
     if corrections[0].patient:
@@ -63,7 +63,7 @@ def disc_dice(dataset, model=None):
 
 
 def narrower_cups(scratch, device, before):
-    site = [replace(example, outlines=with_cup_scaled(example.outlines, 0.8)) for example in examples("refuge")]
+    site = [replace(example, marks=with_cup_scaled(example.marks, 0.8)) for example in examples("refuge")]
     model = retrained(scratch / "narrow cups", site[:40], device)
     compare("narrow cups", site[40:], model)
     forgetting("refuge", model, before)
@@ -80,7 +80,7 @@ def learning_curve(scratch, device, before):
     """Thirteen patients are too few for the gate to be sure, so this shows the fine-tuning without it."""
     eyes, shipped = sorted(examples("papila"), key=lambda example: example.patient), read_model(find_model(None))
     for count in (6, 12, 18):
-        weights = fine_tune(shipped, "outliner", eyes[:count], choose_device(device), lambda *_: None)
+        weights = fine_tune(shipped, Role.OUTLINER, eyes[:count], choose_device(device), lambda *_: None)
         write_model(
             model := scratch / "ungated.safetensors", replace(shipped, weights=shipped.weights | {"outliner": weights})
         )
@@ -92,16 +92,12 @@ def shuffled(scratch, device, before):
     eyes = examples("refuge")[:40]
     donors = eyes[1:] + eyes[:1]
     retrained(
-        scratch / "shuffled masks", [replace(e, outlines=d.outlines) for e, d in zip(eyes, donors, strict=True)], device
+        scratch / "shuffled masks", [replace(e, marks=d.marks) for e, d in zip(eyes, donors, strict=True)], device
     )
 
     def with_cup_of(eye, donor):
-        ours, theirs = eye.outlines.disc.box, donor.outlines.disc.box
-        scale = ours.width / theirs.width, ours.height / theirs.height
-        moved = donor.outlines.transformed(
-            scale, (ours.left - theirs.left * scale[0], ours.top - theirs.top * scale[1])
-        )
-        return replace(eye, outlines=replace(eye.outlines, cup=moved.cup))
+        moved = donor.marks.mapped(donor.marks.disc.box, eye.marks.disc.box)
+        return replace(eye, marks=eye.marks.with_drawn("cup", moved.cup))
 
     retrained(
         scratch / "shuffled cups in the right discs",

@@ -43,10 +43,10 @@ def framing(eyes):
     for fill in (0.8, 0.5, 0.3):
         overlaps = []
         for example in eyes:
-            disc = example.outlines.disc
+            disc = example.marks.disc
             box = Box.around(disc.box.centre, disc.diameter / fill, disc.diameter / fill)
             result = analyze(example.read().cut(box, 400, 400))
-            found = None if result.disc is None else Outline.from_points(result.disc * box.width / 400 + box[:2])
+            found = None if result.disc is None else Outline.from_points(result.disc * box.width / 400 + box.corner)
             overlaps.append(dice(found, disc))
         show(
             f"disc fills {fill:.0%} of the frame",
@@ -57,9 +57,9 @@ def framing(eyes):
 def scatter(split):
     visits = defaultdict(list)
     for case in cases("grape", split=split):
-        if case.analysis.outlines:
+        if case.analysis.marks:
             visits[case.example.patient, case.example.eye].append(
-                (int(case.example.path.stem.split("_")[-1]), case.analysis.outlines.vcdr)
+                (int(case.example.path.stem.split("_")[-1]), case.analysis.marks.vcdr)
             )
     steps = np.concatenate([np.diff([vcdr for _, vcdr in sorted(of_eye)]) for of_eye in visits.values()])
     spread = f"mean {steps.mean():+.3f}, SD {steps.std():.3f}, 95% within {np.percentile(np.abs(steps), 95):.3f}"
@@ -68,8 +68,10 @@ def scatter(split):
 
 if __name__ == "__main__":
     chosen = sys.argv[1] if sys.argv[1:] else "test"
-    sets = ("refuge", "drishti", "grape", "odir", *["papila"] * (chosen == "test"))
+    sets = ["refuge", "drishti", "grape", "odir"]
+    if chosen == "test":
+        sets.append("papila")
     sample = examples(*sets, split=chosen)[:: 3 if chosen == "test" else 12]
     stability(sample)
-    framing([example for example in sample if example.outlines])
+    framing([example for example in sample if example.marks])
     scatter(chosen)

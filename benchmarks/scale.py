@@ -7,15 +7,17 @@ import time
 from functools import partial
 
 import numpy as np
+from msgspec.structs import replace
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.common import command, scratch_folder, seconds, show
 from benchmarks.window import painted, resident_megabytes
 from fundus_viewer.gui.application import prepare
-from fundus_viewer.study.database import transaction
-from fundus_viewer.study.locating import open_study
-from fundus_viewer.study.records import Revision
-from fundus_viewer.study.store import insert_revisions, write_entries
+from fundus_viewer.photos.photo import Metadata
+from fundus_viewer.study.opening import open_study
+from fundus_viewer.study.revisions import Revision
+from fundus_viewer.study.storage.encoding import encode
+from fundus_viewer.study.storage.entry_table import write_analysis, write_entries
 from harness.samples import another_eye, grade, save
 from harness.window import Grader, wait
 
@@ -36,20 +38,24 @@ def store_results(folder, model_folder):
     source, study, rng = open_study(model_folder), open_study(folder), np.random.default_rng(0)
     known, grading = source.entries()[0], source.revisions()[-1].grading
     entries = [
-        known._replace(
-            id=e.id, path=e.path, size=e.size, mtime_ns=e.mtime_ns, doubt=rng.random(), file_patient=e.path[:-7]
+        replace(
+            known,
+            id=entry.id,
+            path=entry.path,
+            size=entry.size,
+            mtime_ns=entry.mtime_ns,
+            summary=replace(known.summary, doubt=rng.random()),
+            metadata=Metadata(patient=entry.path.rpartition("_")[0]),
         )
-        for e in study.entries()
+        for entry in study.entries()
     ]
-    entries[200:] = [entry._replace(fingerprint=entry.id) for entry in entries[200:]]
-    with transaction(source.path) as db:
-        body = db.execute("SELECT body FROM analyses").fetchone()[0]
-    with transaction(study.path) as db:
+    entries[200:] = [replace(entry, fingerprint=entry.id) for entry in entries[200:]]
+    record = encode(source.analysis(known.id))
+    with study.writing() as db:
         write_entries(db, entries)
-        db.executemany("REPLACE INTO analyses VALUES (?, ?)", ((entry.id, body) for entry in entries))
-        insert_revisions(
-            db, (Revision.after([], entry, "grading", "Ann", "accepted", grading) for entry in entries[::10])
-        )
+        for entry in entries:
+            write_analysis(db, entry.id, record, entry.summary)
+    study.append(Revision.after([], entry, "grading", "Ann", "accepted", grading) for entry in entries[::10])
 
 
 def time_opening(folder, count, state):
@@ -88,8 +94,8 @@ if __name__ == "__main__":
                 {"filter": "Large vCDR"},
                 {"filter": "All", "text": "12"},
             ]
-            slowest = max(painted(partial(opened.bench.list.select, **choice)) for choice in choices)
-            wait(lambda opened=opened: opened.session.work)
+            slowest = max(painted(partial(opened.screen.photo_list.select, **choice)) for choice in choices)
+            wait(lambda opened=opened: opened.session.shown)
             show(
                 f"{size}, slowest sort or filter", f"{slowest:.0f} ms; window {resident_megabytes(os.getpid()):.0f} MB"
             )

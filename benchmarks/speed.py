@@ -15,7 +15,7 @@ from PIL import Image
 import fundus_viewer
 from benchmarks.common import command, examples, scratch_folder, seconds, show
 from fundus_viewer.photos.reading import ANALYSIS_SIDE, read_photo
-from fundus_viewer.study.locating import open_study
+from fundus_viewer.study.opening import open_study
 from fundus_viewer.training.recipes import RECIPES
 from fundus_viewer.vision.catalogue import find_model
 from fundus_viewer.vision.device import usable_cores
@@ -68,7 +68,10 @@ def time_analysis(scratch, photos, device):
     many = seconds(lambda: list(fundus_viewer.analyze_many(photos * 4, device=device))) / (4 * len(photos))
     show("fundus_viewer.analyze_many", f"{1 / many:.1f} photos/s, {slow / many:.1f}×")
     count = 1000 if device == "cpu" else 5000
-    for name, flag in (("", ""), (", bfloat16 off", "1"))[: 1 + torch.cpu._is_avx512_bf16_supported()]:
+    precisions = {"": ""}
+    if torch.cpu.get_capabilities().get("avx512_bf16"):
+        precisions[", bfloat16 off"] = "1"
+    for name, flag in precisions.items():
         os.environ["FUNDUS_NO_BFLOAT16"] = flag
         *_, took, megabytes = command("analyze", filled(scratch / f"large{flag}", photos, count), "--device", device)
         show(

@@ -5,7 +5,7 @@ import numpy as np
 import torch
 
 from benchmarks.common import cases, show
-from fundus_viewer.anatomy.analysis import called_tilted
+from fundus_viewer.anatomy.analysis import says_tilted
 from fundus_viewer.anatomy.outline import ellipse_shape
 from fundus_viewer.training.evaluation import auc
 from fundus_viewer.vision.catalogue import find_model
@@ -27,13 +27,13 @@ def ovality(outlines):
 def beside_ovality(name, scored):
     truth, probability, shape = np.array(
         [
-            (c.example.tilted, c.analysis.tilt_probability, ovality(c.analysis.outlines))
+            (c.example.tilted, c.analysis.tilt_probability, ovality(c.analysis.marks))
             for c in scored
             if c.example.tilted is not None
         ]
     ).T
     for method, score, verdict in (
-        ("classifier", probability, np.array([called_tilted(p) for p in probability])),
+        ("classifier", probability, np.array([says_tilted(p) for p in probability])),
         ("ovality", -shape, shape <= THRESHOLD),
     ):
         show(
@@ -46,11 +46,11 @@ def beside_ovality(name, scored):
 
 
 def on_the_band(scored):
-    band = [case for case in scored if 0.75 < ovality(case.example.outlines) < 0.80]
+    band = [case for case in scored if 0.75 < ovality(case.example.marks) < 0.80]
     probability = np.array([case.analysis.tilt_probability for case in band])
-    by_shape = np.mean([ovality(case.analysis.outlines) <= THRESHOLD for case in band])
+    by_shape = np.mean([ovality(case.analysis.marks) <= THRESHOLD for case in band])
     shares = (
-        f"called tilted {np.mean([called_tilted(p) for p in probability]):.0%} (by ovality {by_shape:.0%}), "
+        f"called tilted {np.mean([says_tilted(p) for p in probability]):.0%} (by ovality {by_shape:.0%}), "
         f"uncertain {(abs(probability - 0.5) < 0.2).mean():.0%}"
     )
     show(f"the unlabelled band, {len(band)} photos", shares)
@@ -61,7 +61,7 @@ def heatmap_checks(scored):
     spec = model.description.networks["classifier"]
     torch.manual_seed(0)
     weights = model.weights["classifier"], build_network(spec).export_weights()
-    trained, untrained = (Runner(spec, each, choose_device("cpu"), explains=True) for each in weights)
+    trained, untrained = (Runner(spec, each, choose_device("cpu"), gives_features=True) for each in weights)
     effects, maps = [], []
     for case in scored:
         heatmap = case.analysis.heatmap
@@ -86,7 +86,7 @@ def heatmap_checks(scored):
 
 
 if __name__ == "__main__":
-    refuge, palm = ([case for case in cases(name) if case.analysis.outlines] for name in ("refuge", "palm"))
+    refuge, palm = ([case for case in cases(name) if case.analysis.marks] for name in ("refuge", "palm"))
     beside_ovality("refuge", refuge)
     beside_ovality("palm", palm)
     beside_ovality("palm, P… only", [case for case in palm if case.example.path.name.startswith("P")])

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.common import command, examples, scratch_folder, seconds, show
 from fundus_viewer.gui.application import prepare
-from fundus_viewer.gui.dialogs.retraining import RetrainingDialog
+from fundus_viewer.gui.dialogs.retraining.dialog import RetrainingDialog
 from fundus_viewer.gui.preferences import Preferences
 from harness.window import LEFT, TOP, Grader, pause, wait
 
@@ -32,7 +32,7 @@ from PySide6.QtWidgets import QApplication
 from fundus_viewer.cli.main import main
 def watch(app):
     import time
-    window = next(w for w in app.topLevelWidgets() if hasattr(w, "desk"))
+    window = next(w for w in app.topLevelWidgets() if hasattr(w, "grading_screen"))
     while not ({condition}):
         app.processEvents(); time.sleep(0.002)
     app.processEvents(); os._exit(0)
@@ -59,8 +59,8 @@ def time_launch(scratch, photos):
     )
     ours = np.median([launch(OUR_WINDOW.format(condition="True", arguments=[])) for _ in range(5)])
     show("launch to a usable window", f"{ours:.2f} s; an empty one {empty:.2f} s; {ours / empty:.2f}×")
-    for name, condition in (("photo", "True"), ("outline", "window.desk.session.work.outlines")):
-        condition = f"window.desk and window.desk.session.work and {condition}"
+    for name, condition in (("photo", "True"), ("outline", "window.grading_screen.session.shown.marks")):
+        condition = f"window.grading_screen and window.grading_screen.session.shown and {condition}"
         folders = [linked(scratch / f"{name}{n}", photos, 50) for n in range(3)]
         took = np.median(
             [launch(OUR_WINDOW.format(condition=condition, arguments=[str(folder)])) for folder in folders]
@@ -95,9 +95,9 @@ def dragged_frames(grader, start, sway):
 def time_frames(grader, during):
     view = grader.view
     times = {
-        "drag": dragged_frames(grader, grader.outlines.cup.points[TOP], 25),
+        "drag": dragged_frames(grader, grader.marks.cup.points[TOP], 25),
         "zoom": frames(lambda step: view.zoom_by(0.96 if step // 30 % 2 == 0 else 1 / 0.96)),
-        "pan": dragged_frames(grader, np.array(view.visible_box()[:2]) + 40, 9),
+        "pan": dragged_frames(grader, np.array(view.visible_box().corner) + 40, 9),
     }
     for name, each in times.items():
         show(

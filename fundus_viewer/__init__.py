@@ -2,15 +2,14 @@
 
 from typing import TYPE_CHECKING, Any
 
+from fundus_viewer.about import VERSION
 from fundus_viewer.errors import FundusError
 
 if TYPE_CHECKING:
     from fundus_viewer.workflows.api import Result, analyze, analyze_many
 
-__version__ = "0.3.0"
+__version__ = VERSION
 __all__ = ["FundusError", "Result", "analyze", "analyze_many"]
-
-RESEARCH_USE = "For research use only, not a medical device. It makes no diagnosis."
 
 
 def __getattr__(name: str) -> Any:

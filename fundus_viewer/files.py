@@ -1,6 +1,7 @@
 """Where the program's files live, and writing one so that a failure leaves the earlier one whole."""
 
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,6 +28,12 @@ def written_aside(target: Path, *, durable: bool = True) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise FundusError(f"Cannot write {target}: {error.strerror or error}.") from error
+
+
+def copy_aside(source: Path, target: Path) -> None:
+    if source.resolve() != target.resolve():
+        with written_aside(target) as scratch:
+            shutil.copyfile(source, scratch)
 
 
 def bundled(name: str) -> Path:

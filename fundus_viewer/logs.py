@@ -1,10 +1,12 @@
 """The log file, for errors that nobody foresaw."""
 
 import logging
+import traceback
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
+from fundus_viewer.errors import FundusError
 from fundus_viewer.files import data_folder
 
 
@@ -12,7 +14,16 @@ def log_file() -> Path:
     return data_folder() / "fundus-viewer.log"
 
 
-def log_unexpected(details: str) -> None:
+def explained(error: BaseException) -> str:
+    """What to tell the user. An error that was not written for them goes to the log."""
+    if isinstance(error, FundusError):
+        return str(error)
+    _log("".join(traceback.format_exception(error)))
+    what = f"{type(error).__name__}: {error}"
+    return f"Something unexpected went wrong: {what}\nYour work is saved. Details are in {log_file()}."
+
+
+def _log(details: str) -> None:
     with suppress(OSError):  # a full disk must not hide the error itself
         log_file().parent.mkdir(parents=True, exist_ok=True)
         handler = RotatingFileHandler(log_file(), maxBytes=2**20, backupCount=1, encoding="utf-8", errors="replace")

@@ -7,11 +7,12 @@ import shutil
 import time
 from pathlib import Path
 
-from fundus_viewer.study.database import check
-from fundus_viewer.study.locating import open_study
+from fundus_viewer.study.opening import open_study
 from fundus_viewer.study.rows import load_rows
+from fundus_viewer.study.storage.database import check
 from fundus_viewer.vision.model_file import read_model
-from fundus_viewer.workflows.analyse import analyse_folder, study_model
+from fundus_viewer.workflows.analyse import analyse_folder
+from fundus_viewer.workflows.models import study_model
 from harness.samples import run, write_scaled_cups
 
 
@@ -26,7 +27,7 @@ def edit(folder, masks, say):
     while True:
         grader.drag_edge("cup", random.randrange(96), (random.uniform(-4, 4), random.choice([-4, 4])))
         app.processEvents()
-        for head in grader.session.work.heads:
+        for head in grader.session.shown.heads:
             say(head.id)
         if random.random() < 0.2:
             grader.press("Return")
@@ -47,7 +48,7 @@ def retrain(folder, masks, say):
     from fundus_viewer.training import finetuning, retraining
 
     # A short run puts the moments that write within reach of the kill.
-    finetuning.steps_for = retraining.steps_for = lambda role, eyes: 5
+    finetuning.steps_for = lambda role, eyes: 5
     retraining.CURVE_EYES = 1
     run("import", folder, "--masks", masks, "--grader", "Bo")
     say(None)

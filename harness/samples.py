@@ -1,6 +1,9 @@
 """Photos, files and studies that are all made from the public-domain sample."""
 
 import csv
+import os
+import subprocess
+import sys
 from functools import cache
 
 import cv2
@@ -9,18 +12,19 @@ import pydicom
 from PIL import Image
 from pydicom import uid
 
-from fundus_viewer.anatomy.analysis import Outlines
+from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.outline import Outline
 from fundus_viewer.cli.main import main
 from fundus_viewer.files import bundled
 from fundus_viewer.photos.masks import render_mask
-from fundus_viewer.review.listing import Snapshot
+from fundus_viewer.review import decisions
+from fundus_viewer.review.loading import EyeLoader
 from fundus_viewer.review.saver import Saver
 from fundus_viewer.review.session import Session
-from fundus_viewer.review.sheets import Sheets
-from fundus_viewer.study.locating import open_study
+from fundus_viewer.review.snapshot import Snapshot
+from fundus_viewer.study.opening import open_study
 from fundus_viewer.study.outbox import Outbox
-from fundus_viewer.study.rows import load_rows, outlines_of
+from fundus_viewer.study.rows import load_marks, load_rows
 
 SAMPLE = bundled("resources") / "sample" / "retina.jpg"
 SIDE = 800
@@ -86,13 +90,11 @@ def save_dicom(path, pixels, syntax=uid.ExplicitVRLittleEndian, colour="RGB", fr
 
 
 def rings(vcdr=0.5, centre=DISC, diameter=120):
-    return Outlines(
-        Outline.ellipse(centre, diameter, diameter), Outline.ellipse(centre, vcdr * diameter, vcdr * diameter)
-    )
+    return Marks(Outline.ellipse(centre, diameter, diameter), Outline.ellipse(centre, vcdr * diameter, vcdr * diameter))
 
 
-def with_cup_scaled(outlines, factor):
-    return Outlines(outlines.disc, Outline(outlines.cup.centre, outlines.cup.radii * factor))
+def with_cup_scaled(marks, factor):
+    return Marks(marks.disc, Outline(marks.cup.centre, marks.cup.radii * factor))
 
 
 def run(*arguments):
@@ -102,6 +104,16 @@ def run(*arguments):
     except SystemExit as exit_:
         return exit_.code
     return 0
+
+
+def as_plain_user(*arguments):
+    """Root ignores permissions unless it gives up the right to."""
+    humble = (
+        ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    )
+    return subprocess.run(
+        [*humble, sys.executable, "-m", "fundus_viewer", *arguments], capture_output=True, text=True, check=True
+    )
 
 
 def read_csv(path):
@@ -120,20 +132,20 @@ def write_scaled_cups(folder, masks, factor):
     """Masks of the study's outlines, as a site with narrower or wider cups would draw them."""
     study = open_study(folder)
     for row in load_rows(study):
-        outlines = with_cup_scaled(outlines_of(study, row), factor)
+        outlines = with_cup_scaled(load_marks(study, row), factor)
         save(masks / f"{row.file}.png", render_mask(outlines, row.entry.width, row.entry.height))
     return masks
 
 
-class Desk:
-    """A session without a window, which fetches its sheets at once."""
+class Windowless:
+    """A session without a window, which loads its eyes at once."""
 
     def __init__(self, folder, grader="Ann", lead=False):
         self.study, self.trouble = open_study(folder), []
         saver = Saver(self.study, Outbox(self.study), self.trouble.append)
-        self.session = session = Session(self.study, Snapshot.read(self.study, grader, lead), saver)
-        sheets = Sheets(self.study)
-        session.moved.connect(lambda: session.show(sheets.fetch(session.row.entry)))
+        self.session = session = Session(self.study, Snapshot(self.study, grader, lead), saver)
+        loader = EyeLoader(self.study)
+        session.moved.connect(lambda: session.show(loader.load(session.row.entry)))
         session.step(1)
 
     def __enter__(self):
@@ -145,9 +157,9 @@ class Desk:
 
 def grade(folder, grader, vcdr, position=0, tilted=None):
     """Have a grader accept one eye with this vCDR."""
-    with Desk(folder, grader) as session:
+    with Windowless(folder, grader) as session:
         session.go_to(session.listing.order[position])
-        proposal = session.work.sheet.analysis.outlines
-        session.redraw(with_cup_scaled(proposal, vcdr / proposal.vcdr), "drew")
-        session.mark("tilt", tilted=tilted)
-        assert session.accept()
+        proposal = session.shown.first_proposal.marks
+        session.decide(decisions.redraw, with_cup_scaled(proposal, vcdr / proposal.vcdr), "drew")
+        session.decide(decisions.remark, "tilt", tilted=tilted)
+        assert session.decide_and_go_on(decisions.accept)

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from fundus_viewer.gui.preferences import Preferences
-from fundus_viewer.gui.window import MainWindow
+from fundus_viewer.gui.window.main_window import MainWindow
 
 LEFT, RIGHT, NO_BUTTON = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.MouseButton.NoButton
 PLAIN, SHIFT, CONTROL = (
@@ -49,17 +49,17 @@ class Grader:
             self.window.open_folder(folder)
             self.wait_for_photo()
 
-    session = property(lambda self: self.window.desk.session)
-    bench = property(lambda self: self.window.desk.bench)
-    view = property(lambda self: self.bench.view)
-    outlines = property(lambda self: self.session.work.outlines)
-    vcdr = property(lambda self: float(self.bench.panel.vcdr.text()))
+    session = property(lambda self: self.window.grading_screen.session)
+    screen = property(lambda self: self.window.grading_screen)
+    view = property(lambda self: self.screen.view)
+    marks = property(lambda self: self.session.shown.marks)
+    vcdr = property(lambda self: float(self.screen.panel.vcdr.text()))
 
     def wait_for_photo(self):
-        wait(lambda: self.window.desk and self.session.work)
+        wait(lambda: self.window.grading_screen and self.session.shown)
 
     def wait_for_outlines(self):
-        wait(lambda: self.window.desk and self.session.work and self.outlines)
+        wait(lambda: self.window.grading_screen and self.session.shown and self.marks)
 
     def dialog(self, kind):
         return wait(lambda: next((found for found in self.window.findChildren(kind) if found.isVisible()), None))
@@ -74,14 +74,14 @@ class Grader:
             target = wait(lambda: QApplication.activePopupWidget() or QApplication.focusWidget())
             combination = QKeySequence(key)[0]
             QTest.keyClick(target, combination.key(), combination.keyboardModifiers())
-            if self.window.desk:
+            if self.window.grading_screen:
                 self.wait_for_photo()
 
     def type(self, text):
         QTest.keyClicks(QApplication.focusWidget(), text)
 
     def choose(self, command):
-        self.window.desk.trigger(command)
+        self.window.study_menus.trigger(command)
 
     def mouse(self, kind, point, button=NO_BUTTON, held=NO_BUTTON, modifiers=PLAIN):
         position = QPointF(*self.view.to_screen(np.array(point, float)))
@@ -100,7 +100,7 @@ class Grader:
         self.drag(point)
 
     def drag_edge(self, part, ray, by, **options):
-        start = self.outlines.part(part).points[ray]
+        start = self.marks.outline(part).points[ray]
         self.drag(start, start + np.divide(by, 2), start + by, **options)
 
     def close(self):

@@ -18,9 +18,9 @@ def main() -> None:
         sys.exit("This Python has the CUDA build of torch. Install the CPU build (see the README), or pass --cuda.")
     spec, dist = ROOT / "packaging" / "fundus-viewer.spec", ROOT / "dist"
     PyInstaller.__main__.run([str(spec), "--noconfirm", "--distpath", str(dist), "--workpath", str(ROOT / "build")])
-    extras = ["LICENSE", "models/TERMS.md"] + ["resources/icon.png", "packaging/add-to-menu.sh"] * (
-        sys.platform == "linux"
-    )
+    extras = ["LICENSE", "models/TERMS.md"]
+    if sys.platform == "linux":
+        extras += ["resources/icon.png", "packaging/add-to-menu.sh"]
     for name in extras:
         shutil.copy(ROOT / name, dist / "fundus-viewer")
 

@@ -22,12 +22,12 @@ if unshare --net true 2>/dev/null; then offline=(unshare --net); fi
 import pathlib, time
 from PySide6.QtWidgets import QApplication
 from fundus_viewer.files import bundled
-from fundus_viewer.gui.window import MainWindow
+from fundus_viewer.gui.window.main_window import MainWindow
 
 assert bundled("models").is_relative_to(pathlib.Path.cwd()), bundled("models")
 app, window, deadline = QApplication([]), MainWindow(), time.monotonic() + 120
 window.open_sample()
-while not (window.desk and window.desk.session.work and window.desk.session.work.outlines):
+while not (window.grading_screen and window.grading_screen.session.shown and window.grading_screen.session.shown.marks):
     assert time.monotonic() < deadline, "the window shows no outlines"
     app.processEvents()
     time.sleep(0.01)

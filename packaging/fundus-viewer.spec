@@ -33,8 +33,10 @@ def program(name, console):
 
 
 # Windows and macOS need one program for the terminal and one that opens none.
-programs = [program("fundus-viewer", True)] + [program("Fundus Viewer", False) for _ in range(sys.platform != "linux")]
-bundle = COLLECT(*programs[::-1], analysis.binaries, analysis.datas, name="fundus-viewer")
+programs = [program("fundus-viewer", console=True)]
+if sys.platform != "linux":
+    programs.insert(0, program("Fundus Viewer", console=False))
+bundle = COLLECT(*programs, analysis.binaries, analysis.datas, name="fundus-viewer")
 if sys.platform == "darwin":
     BUNDLE(
         bundle,

@@ -1,1 +1,1 @@
-"""Immutable outlines, edits and measurements: plain geometry."""
+"""Immutable marks, edits and measurements: plain geometry."""

@@ -1,76 +1,76 @@
-"""What is known about one eye: its outlines, and the model's proposal with its evidence."""
+"""What a model makes of one eye, with its evidence. Studies store these records under the names used here."""
 
-from dataclasses import dataclass
 from typing import Literal
 
-from fundus_viewer.anatomy.outline import Box, Floats, Outline, Pixels
+import numpy as np
+from msgspec import Struct
+
+from fundus_viewer.anatomy.marks import Marks
+from fundus_viewer.anatomy.outline import Box, Floats, Pixels
 
 Eye = Literal["OD", "OS"]
-Part = Literal["disc", "cup"]
-PARTS: tuple[Part, Part] = ("disc", "cup")
+EYES: tuple[Eye, Eye] = ("OD", "OS")
 DOUBTFUL = 0.5
 
 
-def called_tilted(probability: float | None) -> bool | None:
+def other_eye(eye: Eye) -> Eye:
+    return "OS" if eye == "OD" else "OD"
+
+
+def says_tilted(probability: float | None) -> bool | None:
     """The model's verdict. It goes by the probability as reports round it, so that the two never disagree."""
     return None if probability is None else round(probability, 4) >= 0.5
 
 
-@dataclass(frozen=True)
-class Outlines:
-    """A disc and its cup. Without a cup outline the cup is unknown, unless a grader called it absent."""
-
-    disc: Outline
-    cup: Outline | None = None
-    cup_absent: bool = False
-
-    @property
-    def cup_known(self) -> bool:
-        return self.cup is not None or self.cup_absent
-
-    @property
-    def vcdr(self) -> float | None:
-        if self.cup is None:
-            return 0.0 if self.cup_absent else None
-        return self.cup.box.height / self.disc.box.height
-
-    def part(self, name: Part) -> Outline | None:
-        return self.disc if name == "disc" else self.cup
-
-    def transformed(self, scale: tuple[float, float] = (1, 1), shift: tuple[float, float] = (0, 0)) -> "Outlines":
-        cup = self.cup and self.cup.transformed(scale, shift)
-        return Outlines(self.disc.transformed(scale, shift), cup, self.cup_absent)
-
-
-@dataclass(frozen=True, eq=False)
-class Heatmap:
+class Heatmap(Struct, frozen=True, kw_only=True):
     """Grad-CAM++ of the tilt classifier: a coarse grid from 0 to 255 that covers `box`."""
 
-    values: Pixels
     box: Box
+    rows: int
+    cells: bytes
+
+    @classmethod
+    def of(cls, values: Pixels, box: Box) -> "Heatmap":
+        return cls(box=box, rows=len(values), cells=values.tobytes())
+
+    @property
+    def values(self) -> Pixels:
+        return np.frombuffer(self.cells, np.uint8).reshape(self.rows, -1)
 
 
-@dataclass(frozen=True, eq=False)
-class Analysis:
-    """The model's result for one eye. Without outlines, `reason` says why."""
+class Leeway(Struct, frozen=True, kw_only=True):
+    """How far an outline's edge could lie from where it is drawn, as a share of the disc's diameter."""
+
+    half_floats: bytes
+
+    @classmethod
+    def of(cls, per_ray: Floats) -> "Leeway":
+        return cls(half_floats=per_ray.astype("<f2").tobytes())
+
+    @property
+    def per_ray(self) -> Floats:
+        return np.frombuffer(self.half_floats, "<f2").astype(float)
+
+
+class Analysis(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The plain model's result for one eye. Without marks, `reason` says why."""
 
     model: str
     region: Box  # the part of the photo that shows this eye
-    outlines: Outlines | None = None
+    marks: Marks | None = None
     reason: str = ""
     stretch: float = 1.0  # the field's width over its height; 1 for a photo that is not stretched
     tilt_probability: float | None = None
     eye: Eye | None = None
     doubt: float | None = None
     remarks: tuple[str, ...] = ()  # what raised the doubt
-    # Per ray, how far the edge could lie from where it is drawn, as a share of the disc's diameter.
-    disc_leeway: Floats | None = None
-    cup_leeway: Floats | None = None
+    leeways: dict[str, Leeway] = {}  # by mark
     heatmap: Heatmap | None = None
 
-    def missed(self, outlines: Outlines) -> bool:
-        """Whether these outlines are of a disc that the model did not find."""
-        return self.outlines is None or not outlines.disc.box.contains(self.outlines.disc.box.centre)
+    @property
+    def tilted(self) -> bool | None:
+        return says_tilted(self.tilt_probability)
 
-    def leeway(self, part: Part) -> Floats | None:
-        return self.disc_leeway if part == "disc" else self.cup_leeway
+    def missed(self, marks: Marks) -> bool:
+        """Whether these marks are of a disc that the model did not find."""
+        return self.marks is None or not marks.disc.box.contains(self.marks.disc.box.centre)

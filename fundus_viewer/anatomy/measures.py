@@ -1,12 +1,16 @@
-"""Measurements of outlines. docs/measurements.md gives the definitions."""
+"""Measurements of disc and cup. docs/measurements.md gives the definitions."""
 
 from functools import lru_cache
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fundus_viewer.anatomy.analysis import Eye, Outlines
+from fundus_viewer.anatomy.analysis import EYES, Eye
+from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.outline import Floats, Outline, Point, centroid, ellipse_shape, farthest_crossings
+
+# Raise this when `measure` gives other values for the same marks, so that studies measure theirs again.
+DEFINITION = 1
 
 NO_RIM = 0.02
 DiscSize = Literal["small", "average", "large"]
@@ -14,9 +18,13 @@ DiscSize = Literal["small", "average", "large"]
 _DEGREES = np.radians(np.arange(360))
 _COUNTER_CLOCKWISE = np.column_stack([np.cos(_DEGREES), -np.sin(_DEGREES)])
 
+_STAGE_BY_LEAST_RIM = {0.4: 1, 0.3: 2, 0.2: 3, 0.1: 4, 0: 5}
+_STAGE_BY_MOST_DEGREES_WITHOUT_RIM = {44: 6, 90: 7, 180: 8, 270: 9, 360: 10}
+_STAGES_FOR_SIZE = {"small": 1, "average": 0, "large": -1}
 
-class Shape(NamedTuple):
-    """All that the outlines alone determine. What needs a cup is None while the cup is unknown."""
+
+class Measurements(NamedTuple):
+    """All that the marks alone determine. What needs a cup is None while the cup is unknown."""
 
     disc_height: float
     disc_area: float  # lengths and areas are in rows of the photo, with any stretch undone
@@ -34,18 +42,46 @@ class Shape(NamedTuple):
     no_rim_degrees: int | None = None
 
 
-def rim_profile(outlines: Outlines, stretch: float = 1.0) -> Floats | None:
+class Areas(NamedTuple):
+    disc: float
+    cup: float | None
+    rim: float | None
+
+
+def measure(marks: Marks, stretch: float = 1.0) -> Measurements:
+    disc, cup = marks.disc, marks.cup
+    ovality, lean = ellipse_shape(disc.points / (stretch, 1))
+    of_disc = Measurements(disc_height=disc.box.height, disc_area=disc.area / stretch, ovality=ovality, lean=lean)
+    rim = rim_profile(marks, stretch)
+    if rim is None:
+        return of_disc
+    return of_disc._replace(
+        vcdr=marks.vcdr,
+        hcdr=cup.box.width / disc.box.width if cup else 0.0,
+        area_cdr=cup.area / disc.area if cup else 0.0,
+        rim_right=_sector_mean(rim, 0),
+        rim_top=_sector_mean(rim, 90),
+        rim_left=_sector_mean(rim, 180),
+        rim_bottom=_sector_mean(rim, 270),
+        rim_min=float(rim.min()),
+        rim_min_angle=int(rim.argmin()),
+        no_rim_degrees=int((rim < NO_RIM).sum()),
+    )
+
+
+def rim_profile(marks: Marks, stretch: float = 1.0) -> Floats | None:
     """Rim over disc diameter at each degree, counter-clockwise from the image's right.
 
     Axes pass through the disc's centroid. The rim runs inwards from the disc's edge to the cup,
     or to the centroid where that half of the axis misses the cup.
     """
-    if not outlines.cup_known:
+    if not marks.knows("cup"):
         return None
-    centre = centroid(outlines.disc.points)
-    disc = _edge_distances(outlines.disc, centre, stretch)
-    cup = _edge_distances(outlines.cup, centre, stretch) if outlines.cup else 0
-    return np.asarray(np.maximum(disc - cup, 0) / np.maximum(disc + np.roll(disc, 180), 1e-9))
+    centre = centroid(marks.disc.points)
+    to_disc = _edge_distances(marks.disc, centre, stretch)
+    to_cup = _edge_distances(marks.cup, centre, stretch) if marks.cup else 0
+    diameters = to_disc + np.roll(to_disc, 180)
+    return np.asarray(np.maximum(to_disc - to_cup, 0) / np.maximum(diameters, 1e-9))
 
 
 @lru_cache(maxsize=8)  # during a drag, every frame asks twice, and one of the outlines stays the same
@@ -54,24 +90,36 @@ def _edge_distances(outline: Outline, centre: Point, stretch: float) -> Floats:
     return farthest_crossings(outline.points, centre, directions / np.hypot(*directions.T)[:, None])
 
 
-def measure(outlines: Outlines, stretch: float = 1.0) -> Shape:
-    disc, cup = outlines.disc, outlines.cup
-    ovality, lean = ellipse_shape(disc.points / (stretch, 1))
-    of_disc = disc.box.height, disc.area / stretch, ovality, lean
-    rim = rim_profile(outlines, stretch)
-    if rim is None:
-        return Shape(*of_disc)
-    hcdr, area_cdr = (cup.box.width / disc.box.width, cup.area / disc.area) if cup else (0.0, 0.0)
-    right, top, left, bottom = (float(rim[np.arange(at - 45, at + 46)].mean()) for at in (0, 90, 180, 270))
-    narrowest = float(rim.min()), int(rim.argmin()), int((rim < NO_RIM).sum())
-    return Shape(*of_disc, outlines.vcdr, hcdr, area_cdr, right, top, left, bottom, *narrowest)
+def _sector_mean(rim: Floats, middle: int) -> float:
+    return float(rim[np.arange(middle - 45, middle + 46)].mean())
 
 
-def nasal_and_temporal(shape: Shape, eye: Eye | None) -> tuple[float | None, float | None]:
+def areas(measurements: Measurements, pixel_size: float = 1) -> Areas:
+    disc = measurements.disc_area * pixel_size**2
+    if measurements.area_cdr is None:
+        return Areas(disc, None, None)
+    return Areas(disc, disc * measurements.area_cdr, disc * (1 - measurements.area_cdr))
+
+
+def nasal_and_temporal(measurements: Measurements, eye: Eye | None) -> tuple[float | None, float | None]:
     """In a photo of a right eye, the temporal side is on the image's left."""
     if eye is None:
         return None, None
-    return (shape.rim_right, shape.rim_left) if eye == "OD" else (shape.rim_left, shape.rim_right)
+    right, left = measurements.rim_right, measurements.rim_left
+    return (right, left) if eye == "OD" else (left, right)
+
+
+def rims_in_isnt_order(measurements: Measurements, eye: Eye | None) -> tuple[float | None, ...]:
+    return measurements.rim_bottom, measurements.rim_top, *nasal_and_temporal(measurements, eye)
+
+
+def isnt_holds(measurements: Measurements, eye: Eye | None) -> bool | None:
+    # Compared as reported, so that rims that read the same count as equal.
+    rims = [round(rim, 3) for rim in rims_in_isnt_order(measurements, eye) if rim is not None]
+    if len(rims) < 4:
+        return None
+    inferior, superior, nasal, temporal = rims
+    return inferior >= superior >= nasal >= temporal
 
 
 def anatomical_angle(degrees: int, eye: Eye) -> int:
@@ -79,36 +127,30 @@ def anatomical_angle(degrees: int, eye: Eye) -> int:
     return (180 - degrees) % 360 if eye == "OD" else degrees
 
 
-def torsion(shape: Shape, eye: Eye | None) -> float | None:
-    return None if eye is None else shape.lean if eye == "OS" else -shape.lean
-
-
-def isnt_holds(shape: Shape, eye: Eye | None) -> bool | None:
-    nasal, temporal = nasal_and_temporal(shape, eye)
-    if nasal is None or temporal is None or shape.rim_bottom is None or shape.rim_top is None:
+def torsion(measurements: Measurements, eye: Eye | None) -> float | None:
+    if eye is None:
         return None
-    # Compared as reported, so that rims that read the same count as equal.
-    return round(shape.rim_bottom, 3) >= round(shape.rim_top, 3) >= round(nasal, 3) >= round(temporal, 3)
+    return measurements.lean if eye == "OS" else -measurements.lean
 
 
 def disc_size(diameter_mm: float) -> DiscSize:
-    return "small" if diameter_mm < 1.5 else "large" if diameter_mm > 2.0 else "average"
+    if diameter_mm < 1.5:
+        return "small"
+    return "large" if diameter_mm > 2.0 else "average"
 
 
-def ddls(shape: Shape, size: DiscSize) -> int | None:
-    if shape.rim_min is None or shape.no_rim_degrees is None:
+def ddls(measurements: Measurements, size: DiscSize) -> int | None:
+    rim, without_rim = measurements.rim_min, measurements.no_rim_degrees
+    if rim is None or without_rim is None:
         return None
-    if bare := shape.no_rim_degrees:
-        stage = 6 + (bare >= 45) + (bare > 90) + (bare > 180) + (bare > 270)
+    if without_rim:
+        stage = next(stage for most, stage in _STAGE_BY_MOST_DEGREES_WITHOUT_RIM.items() if without_rim <= most)
     else:
-        rim = round(shape.rim_min, 3)
-        stage = 1 + (rim < 0.4) + (rim < 0.3) + (rim < 0.2) + (rim < 0.1)
-    return min(max(stage + (size == "small") - (size == "large"), 1), 10)
+        stage = next(stage for least, stage in _STAGE_BY_LEAST_RIM.items() if round(rim, 3) >= least)
+    return min(max(stage + _STAGES_FOR_SIZE[size], 1), 10)
 
 
-_ANGLES_ON_SCREEN = {
-    eye: np.array([anatomical_angle(degrees % 360, eye) for degrees in range(361)]) for eye in get_args(Eye)
-}
+_ANGLES_ON_SCREEN = {eye: np.array([anatomical_angle(degrees % 360, eye) for degrees in range(361)]) for eye in EYES}
 
 
 def rim_in_order(profile: Floats, eye: Eye | None) -> Floats:
@@ -117,4 +159,4 @@ def rim_in_order(profile: Floats, eye: Eye | None) -> Floats:
 
 
 def rim_axis(eye: Eye | None) -> list[str]:
-    return list("TSNIT") if eye else ["right", "top", "left", "bottom", "right"]
+    return ["T", "S", "N", "I", "T"] if eye else ["right", "top", "left", "bottom", "right"]

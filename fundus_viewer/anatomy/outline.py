@@ -4,6 +4,7 @@ The one pixel convention: the pixel in row i and column j covers x from j to j +
 to i + 1, and belongs to an outline when its centre (j + 0.5, i + 0.5) lies inside.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -20,6 +21,7 @@ RAYS = 96
 ANGLES = np.arange(RAYS) * 2 * np.pi / RAYS
 DIRECTIONS = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
 MIN_RADIUS = 0.25
+_STORED = np.dtype([("centre", "<f8", 2), ("radii", "<f4", RAYS)])  # then a byte for each pin
 
 
 class Box(NamedTuple):
@@ -35,6 +37,14 @@ class Box(NamedTuple):
     @property
     def centre(self) -> Point:
         return self.left + self.width / 2, self.top + self.height / 2
+
+    @property
+    def corner(self) -> Point:
+        return self.left, self.top
+
+    @property
+    def size(self) -> Point:
+        return self.width, self.height
 
     def contains(self, point: Point) -> bool:
         return 0 <= point[0] - self.left <= self.width and 0 <= point[1] - self.top <= self.height
@@ -95,6 +105,21 @@ class Outline:
         samples, step = along_rays(filled, (x, y), float(np.hypot(width, height)), 2 * max(width, height, 32))
         return cls((x + left, y + top), samples.sum(axis=1) * step)
 
+    @classmethod
+    def mean(cls, drawn: Sequence["Outline"], absent: int = 0) -> "Outline":
+        """An absent outline counts as one of no size."""
+        centre = tuple(np.mean([centroid(outline.points) for outline in drawn], axis=0))
+        radii = np.mean([cls.from_points(outline.points).radii for outline in drawn], axis=0)
+        return cls(centre, radii * len(drawn) / (len(drawn) + absent) if absent else radii)
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "Outline":
+        [(centre, radii)] = np.frombuffer(stored, _STORED, count=1).tolist()
+        return cls(centre, radii, tuple(stored[_STORED.itemsize :]))
+
+    def to_bytes(self) -> bytes:
+        return np.array((self.centre, self.radii), _STORED).tobytes() + bytes(self.pins)
+
     @cached_property
     def points(self) -> Floats:
         return self.centre + self.radii[:, None] * DIRECTIONS
@@ -105,13 +130,21 @@ class Outline:
         return Box(left, top, right - left, bottom - top)
 
     @property
+    def poles(self) -> Floats:
+        """The highest point and the lowest."""
+        heights = self.points[:, 1]
+        return self.points[[heights.argmin(), heights.argmax()]]
+
+    @property
     def diameter(self) -> float:
         return max(self.box.width, self.box.height)
 
     @property
     def area(self) -> float:
+        """The sum of the triangles between neighbouring rays."""
         radii = self.radii.astype(float)
-        return float((radii[:-1] @ radii[1:] + radii[-1] * radii[0]) * np.sin(2 * np.pi / RAYS) / 2)
+        neighbour_products = radii[:-1] @ radii[1:] + radii[-1] * radii[0]
+        return float(neighbour_products * np.sin(2 * np.pi / RAYS) / 2)
 
     def transformed(self, scale: Point = (1, 1), shift: Point = (0, 0)) -> "Outline":
         """Scaled about the origin, then shifted."""
@@ -123,16 +156,21 @@ class Outline:
     def depth(self, x: Floats, y: Floats) -> Floats:
         """How far inside the outline each point lies along its ray; negative outside."""
         dx, dy = x - self.centre[0], y - self.centre[1]
-        position = np.arctan2(dy, dx) * (RAYS / (2 * np.pi)) + RAYS
+        position = np.arctan2(dy, dx) * (RAYS / (2 * np.pi)) + RAYS  # in rays; the extra turn keeps it positive
         ray = position.astype(np.intp)
         radii = np.tile(self.radii, 2)
-        return radii[ray] + (position - ray) * (radii[ray + 1] - radii[ray]) - np.sqrt(dx * dx + dy * dy)
+        radius = radii[ray] + (position - ray) * (radii[ray + 1] - radii[ray])
+        return radius - np.sqrt(dx * dx + dy * dy)
+
+    def depth_at(self, point: Point) -> float:
+        return float(self.depth(np.array([point[0]]), np.array([point[1]]))[0])
 
     def paint(self, mask: Pixels, level: int) -> None:
         """Set the pixels of `mask` that belong to this outline."""
         box = self.box
         left, top = max(int(box.left), 0), max(int(box.top), 0)
-        window = mask[top : max(int(box.top + box.height) + 2, 0), left : max(int(box.left + box.width) + 2, 0)]
+        right, bottom = max(int(box.left + box.width) + 2, 0), max(int(box.top + box.height) + 2, 0)
+        window = mask[top:bottom, left:right]
         x = np.arange(window.shape[1], dtype=np.float32) + (left + 0.5)
         y = np.arange(window.shape[0], dtype=np.float32) + (top + 0.5)
         window[self.depth(x[None], y[:, None]) >= 0] = level
@@ -154,6 +192,7 @@ def crossings(polygon: Floats, origin: Point, directions: Floats) -> Floats:
     """The distance at which each ray (rows) meets each edge (columns); NaN where it does not."""
     start = polygon - origin
     end = np.roll(start, -1, axis=0)
+    # An edge crosses a ray's line where its two ends lie on different sides of it.
     normals = directions[:, ::-1] * (-1, 1)
     side_start, side_end = normals @ start.T, normals @ end.T
     rays, edges = np.nonzero((side_start <= 0) != (side_end <= 0))
@@ -173,7 +212,9 @@ def along_rays(image: Floats, centre: Point, reach: float, count: int, outside: 
     """`count` evenly spaced samples of the image on each ray, and the distance between them."""
     step = reach / count
     distances = (np.arange(count, dtype=np.float32) + 0.5) * step
-    x, y = (np.outer(DIRECTIONS[:, axis], distances).astype(np.float32) + float(centre[axis] - 0.5) for axis in (0, 1))
+    # OpenCV counts from the first pixel's centre.
+    x = np.outer(DIRECTIONS[:, 0], distances).astype(np.float32) + float(centre[0] - 0.5)
+    y = np.outer(DIRECTIONS[:, 1], distances).astype(np.float32) + float(centre[1] - 0.5)
     samples = cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_CONSTANT, borderValue=(outside,))
     return np.asarray(samples, np.float32), step
 
@@ -190,10 +231,14 @@ def ellipse_shape(points: Floats) -> tuple[float, float]:
     return float(ovality), float(np.degrees(np.arctan2(-2 * xy, yy - xx) / 2))
 
 
-def dice(a: Outline | None, b: Outline | None) -> float:
-    """Twice the overlap over the summed areas; two missing outlines agree."""
+def overlap_area(a: Outline, b: Outline) -> float:
     import shapely
 
+    return float(shapely.Polygon(a.points).intersection(shapely.Polygon(b.points)).area)
+
+
+def dice(a: Outline | None, b: Outline | None) -> float:
+    """Twice the overlap over the summed areas; two missing outlines agree."""
     if a is None or b is None:
         return float(a is b)
-    return float(2 * shapely.Polygon(a.points).intersection(shapely.Polygon(b.points)).area / (a.area + b.area))
+    return 2 * overlap_area(a, b) / (a.area + b.area)

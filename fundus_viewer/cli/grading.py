@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from fundus_viewer.cli.options import Csv, DeviceName, Folder, Grader, Masks, ModelName, StudyFile, path_option
-from fundus_viewer.cli.output import print_problems, print_statuses, progress
+from fundus_viewer.cli.output import print_problems, print_statuses, print_table, progress
 from fundus_viewer.errors import FundusError
+from fundus_viewer.wording import counted
 
 _MORE = "More formats"
 
@@ -21,16 +22,17 @@ def analyze(
     model: ModelName = None,
 ) -> None:
     """Analyse what is new in a folder, then export."""
-    from fundus_viewer.study.locating import open_study
+    from fundus_viewer.study.opening import open_study
     from fundus_viewer.workflows import export as exporting
     from fundus_viewer.workflows.analyse import analyse_folder
+    from fundus_viewer.workflows.export_targets import Targets
 
-    opened, targets = open_study(folder, study), exporting.Targets(csv=csv, masks=masks)
+    opened, targets = open_study(folder, study), Targets(csv=csv, masks=masks)
     targets.check(opened)
     with progress() as report:
         analysed = analyse_folder(opened, model, device, report)
         rows, problems = exporting.export(opened, targets, report=report)
-    print(f"Analysed {analysed} photo{'s' * (analysed != 1)}.")
+    print(f"Analysed {counted(analysed, 'photo')}.")
     print_problems(problems)
     print_statuses(rows)
 
@@ -53,12 +55,23 @@ def export(
     study: StudyFile = None,
 ) -> None:
     """Write reports, masks and other formats from what the study holds."""
-    from fundus_viewer.study.locating import open_study
+    from fundus_viewer.study.opening import open_study
     from fundus_viewer.workflows import export as exporting
     from fundus_viewer.workflows.analyse import refresh
+    from fundus_viewer.workflows.export_targets import Targets
 
-    targets = exporting.Targets(
-        csv, gradings, audit, dictionary, coco, summary, masks, overlays, reports, dicom, pseudonymise
+    targets = Targets(
+        csv=csv,
+        gradings=gradings,
+        audit=audit,
+        dictionary=dictionary,
+        coco=coco,
+        summary=summary,
+        masks=masks,
+        overlays=overlays,
+        reports=reports,
+        dicom=dicom,
+        key=pseudonymise,
     )
     opened = open_study(folder, study)
     with progress() as report:
@@ -68,7 +81,7 @@ def export(
     print_statuses(rows)
     if problems:
         print(f"{len(problems)} left out of a format.")
-    if not targets.shared:
+    if not (targets.files or targets.folders):
         print("Nothing was written. Name an export, such as --csv report.csv.")
 
 
@@ -79,7 +92,7 @@ def import_(
     study: StudyFile = None,
 ) -> None:
     """Take masks as a grader's corrections."""
-    from fundus_viewer.study.locating import open_study
+    from fundus_viewer.study.opening import open_study
     from fundus_viewer.workflows.import_masks import import_masks
 
     with progress() as report:
@@ -98,10 +111,9 @@ def patients(
     study: StudyFile = None,
 ) -> None:
     """Set patient, eye and visit from the file names or from a list."""
-    from fundus_viewer.cli.output import print_table
     from fundus_viewer.study import identities
-    from fundus_viewer.study.locating import open_study
-    from fundus_viewer.study.records import grader_name
+    from fundus_viewer.study.opening import open_study
+    from fundus_viewer.study.revisions import grader_name
     from fundus_viewer.study.rows import load_rows
     from fundus_viewer.workflows.analyse import refresh
     from fundus_viewer.workflows.manage import set_identities
@@ -111,18 +123,17 @@ def patients(
     opened = open_study(folder, study)
     refresh(opened)
     rows = load_rows(opened)
-    found, problems = (
-        identities.from_list(rows, csv, day_first)
-        if csv
-        else (identities.from_pattern(rows, pattern or "", day_first), [])
+    found = (
+        identities.from_list(rows, csv, day_first) if csv else identities.from_pattern(rows, pattern or "", day_first)
     )
-    print_problems(problems)
+    print_problems(found.problems)
+    changed = 0
     if preview:
-        print_table(
-            [
-                ("file", *identities.Identity._fields),
-                *((r.file, *(v or "" for v in found[r.id])) for r in rows if r.id in found),
-            ]
-        )
-    changed = 0 if preview else set_identities(opened, rows, found, "list" if csv else "file name", grader_name(grader))
-    print(f"{len(found)} of {len(rows)} eyes matched; {changed} changed.")
+        table = [["file", "patient", "eye", "visit"]]
+        for row in rows:
+            if identity := found.by_entry.get(row.id):
+                table.append([row.file, identity.patient, identity.eye or "", identity.visit])
+        print_table(table)
+    else:
+        changed = set_identities(opened, rows, found, grader_name(grader))
+    print(f"{len(found.by_entry)} of {len(rows)} eyes matched; {changed} changed.")

@@ -26,18 +26,19 @@ def retrain(
     model: ModelName = None,
 ) -> None:
     """Learn from the reviewed eyes. Exits with 3 when it declines to run or keeps the old model."""
-    from fundus_viewer.study.locating import open_study, study_at
+    from fundus_viewer.study.locating import study_at
+    from fundus_viewer.study.opening import open_study
     from fundus_viewer.workflows import retrain as retraining
 
     opened = open_study(folder, study)
     with progress() as report:
-        outcome = retraining.retrain(opened, [study_at(other) for other in also or ()], model, device, report)
-    if outcome.figures:
-        print_table(outcome.table)
-    if outcome.figures and retraining.comparison_picture(opened).exists():
+        result = retraining.retrain(opened, [study_at(other) for other in also or ()], model, device, report)
+    if result.figures:
+        print_table(result.table)
+    if result.figures and retraining.comparison_picture(opened).exists():
         print(f"Old and new outlines side by side: {retraining.comparison_picture(opened)}")
-    print(*outcome.notes, outcome.message, sep="\n")
-    if not outcome.model:
+    print(*result.notes, result.message, sep="\n")
+    if not result.model:
         raise typer.Exit(DECLINED)
 
 
@@ -68,12 +69,7 @@ def train(
     from fundus_viewer.training.run import Plan
     from fundus_viewer.workflows import train as training
 
-    lengths = {}
-    for text in steps or ():
-        if not (given := re.fullmatch(r"(?:(\w+)=)?(\d+)", text)):
-            raise FundusError(f"--steps takes a number, or a network and a number such as outliner=4000, not “{text}”.")
-        lengths[given[1] or "all"] = int(given[2])
-    plan = Plan(recipe, lengths, batch, seed, blend)
+    plan = Plan(recipe, dict(map(_network_and_steps, steps or ())), batch, seed, blend)
     with progress() as show:
         written, cases = training.train(
             manifest,
@@ -87,10 +83,16 @@ def train(
             report=show,
         )
     _print_figures(cases, report)
-    print(
-        f"Wrote {', '.join(description.id for description in written)} as "
-        f"{out.with_stem(out.stem + '-fold…') if folds else out}"
-    )
+    ids = ", ".join(description.id for description in written)
+    files = out.with_stem(f"{out.stem}-fold…") if folds else out
+    print(f"Wrote {ids} as {files}")
+
+
+def _network_and_steps(text: str) -> tuple[str, int]:
+    given = re.fullmatch(r"(?:(?P<network>\w+)=)?(?P<steps>\d+)", text)
+    if given is None:
+        raise FundusError(f"--steps takes a number, or a network and a number such as outliner=4000, not “{text}”.")
+    return given["network"] or "all", int(given["steps"])
 
 
 def evaluate(
@@ -105,9 +107,9 @@ def evaluate(
     model: ModelName = None,
 ) -> None:
     """Score a model against people's outlines and verdicts."""
-    from fundus_viewer.study.locating import open_study
+    from fundus_viewer.study.opening import open_study
     from fundus_viewer.training.evaluation import run_cases
-    from fundus_viewer.training.examples import read_manifest
+    from fundus_viewer.training.manifest import read_manifest
     from fundus_viewer.vision.catalogue import find_model
     from fundus_viewer.workflows.analyse import load_analyzer
     from fundus_viewer.workflows.evaluate import reviewed_examples
@@ -127,9 +129,9 @@ def _print_figures(cases: "Sequence[Case]", folder: Path | None) -> None:
 
     figures = figures_by_set(cases)
     rows = [
-        (of, name, f"{f.value:.3f}", f"{f.low:.3f} to {f.high:.3f}", f.photos)
-        for of in figures
-        for name, f in figures[of].items()
+        (dataset, name, f"{value:.3f}", f"{low:.3f} to {high:.3f}", photos)
+        for dataset in figures
+        for name, (value, low, high, photos) in figures[dataset].items()
     ]
     if rows:
         print_table([("set", "figure", "value", "95% interval", "photos"), *rows])
@@ -155,20 +157,20 @@ def models(
     study: StudyFile = None,
 ) -> None:
     """List, choose, freeze, export and import models."""
-    from fundus_viewer.study.locating import open_study
-    from fundus_viewer.workflows import manage
+    from fundus_viewer.study.opening import open_study
+    from fundus_viewer.workflows.models import export_model, freeze_model, import_model, model_table, use_model
 
     opened = open_study(folder, study) if folder else None
     if opened is None and (use or import_ or freeze is not None):
         raise FundusError("Name the study's folder: a model is chosen for one study at a time.")
     if opened and freeze is False:
-        manage.freeze_model(opened, False)
+        freeze_model(opened, False)
     if opened and import_:
-        print(f"Imported {manage.import_model(opened, import_).id}. Make it active with --use.")
+        print(f"Imported {import_model(opened, import_).id}. Make it active with --use.")
     if opened and use:
-        manage.use_model(opened, use)
+        use_model(opened, use)
     if opened and freeze:
-        manage.freeze_model(opened, True)
+        freeze_model(opened, True)
     if export:
-        print(f"Wrote {manage.export_model(opened, model, export).id} to {export}.")
-    print_table(manage.model_table(opened))
+        print(f"Wrote {export_model(opened, model, export).id} to {export}.")
+    print_table(model_table(opened))

@@ -1,20 +1,20 @@
 """The `fundus-viewer` command. Each subcommand imports what it needs, so that none waits for another's libraries."""
 
-import gc
 import io
 import logging
 import multiprocessing
 import sys
-import traceback
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from fundus_viewer import RESEARCH_USE, __version__
+from fundus_viewer.about import RESEARCH_USE, VERSION
 from fundus_viewer.cli import grading, learning, studies
 from fundus_viewer.cli.options import DeviceName, StudyFile
 from fundus_viewer.errors import FundusError
+from fundus_viewer.process_setup import set_up_process
 
 app = typer.Typer(
     help=(
@@ -41,8 +41,8 @@ def open_(
     if problem := window_problem():
         raise FundusError(problem)
     if folder and model:
-        from fundus_viewer.study.locating import open_study
-        from fundus_viewer.workflows.manage import use_model
+        from fundus_viewer.study.opening import open_study
+        from fundus_viewer.workflows.models import use_model
 
         use_model(open_study(folder, study), model)
     from fundus_viewer.gui.application import run
@@ -50,13 +50,21 @@ def open_(
     raise typer.Exit(run(folder, study, device))
 
 
-_COMMANDS = {
-    command.__name__.rstrip("_"): command
-    for command in (
-        *(open_, grading.analyze, grading.export, grading.import_, grading.patients),
-        *(learning.retrain, learning.models, learning.train, learning.evaluate),
-        *(studies.settings, studies.merge, studies.agreement, studies.restore, studies.doctor),
-    )
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "open": open_,
+    "analyze": grading.analyze,
+    "export": grading.export,
+    "import": grading.import_,
+    "patients": grading.patients,
+    "retrain": learning.retrain,
+    "models": learning.models,
+    "train": learning.train,
+    "evaluate": learning.evaluate,
+    "settings": studies.settings,
+    "merge": studies.merge,
+    "agreement": studies.agreement,
+    "restore": studies.restore,
+    "doctor": studies.doctor,
 }
 for _name, _command in _COMMANDS.items():
     app.command(_name)(_command)
@@ -68,11 +76,11 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe cannot take every file name
     if arguments == ["--version"]:
-        print(__version__)
+        print(VERSION)
         return
     if not arguments or arguments[0] not in (*_COMMANDS, "-h", "--help"):
         arguments = ["open", *arguments]
-    gc.set_threshold(50_000)  # frequent collections would walk a large study's rows again and again
+    set_up_process()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("pydicom").disabled = True  # its remarks quote header values, such as names
     try:
@@ -80,7 +88,6 @@ def main(arguments: list[str] | None = None) -> None:
     except FundusError as error:
         sys.exit(f"Error: {error}")
     except Exception as error:
-        from fundus_viewer.logs import log_file, log_unexpected
+        from fundus_viewer.logs import explained
 
-        log_unexpected(traceback.format_exc())
-        sys.exit(f"Unexpected error: {type(error).__name__}: {error}\nThe study is safe. Details are in {log_file()}.")
+        sys.exit(explained(error))

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from fundus_viewer.progress import Progress, Reporter
+from fundus_viewer.wording import counted
 
 if TYPE_CHECKING:
     from fundus_viewer.study.rows import Row
@@ -72,4 +73,5 @@ def print_statuses(rows: "Sequence[Row]") -> None:
     counts = Counter(row.status for row in rows)
     failed = counts.pop("failed", 0)
     parts = [f"{count} {status}" for status, count in counts.most_common()] + [f"{failed} failed"]
-    print(f"{len(rows)} eye{'s' * (len(rows) != 1)}: {', '.join(parts)}. {sum(row.doubtful for row in rows)} doubtful.")
+    doubtful = sum(row.doubtful for row in rows)
+    print(f"{counted(len(rows), 'eye')}: {', '.join(parts)}. {doubtful} doubtful.")

@@ -18,16 +18,15 @@ def merge(
     study: StudyFile = None,
 ) -> None:
     """Unite graders' copies into this folder's study. The copies are not changed."""
-    from fundus_viewer.study.locating import open_study
+    from fundus_viewer.study.opening import open_study
     from fundus_viewer.study.rows import load_rows
     from fundus_viewer.workflows.manage import merge_studies
 
     opened = open_study(folder, study)
     with progress() as report:
         added = merge_studies(opened, copies, report)
-    print(
-        f"Merged {added} new revisions. {sum(row.status == 'disputed' for row in load_rows(opened))} eyes are disputed."
-    )
+    disputed = sum(row.status == "disputed" for row in load_rows(opened))
+    print(f"Merged {added} new revisions. {disputed} eyes are disputed.")
 
 
 def agreement(
@@ -40,7 +39,7 @@ def agreement(
     from fundus_viewer.exchange.readout import agreement_table
     from fundus_viewer.exchange.tables import write_agreement
     from fundus_viewer.study.agreement import agreements
-    from fundus_viewer.study.locating import open_study
+    from fundus_viewer.study.opening import open_study
 
     pairs = agreements(open_study(folder, study))
     if csv:
@@ -68,7 +67,7 @@ def settings(
     study: StudyFile = None,
 ) -> None:
     """Show or change a study's settings."""
-    from fundus_viewer.study.locating import open_study
+    from fundus_viewer.study.opening import open_study
 
     given = {
         "vcdr_flag": vcdr_flag,

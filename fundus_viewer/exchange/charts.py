@@ -1,5 +1,6 @@
 """Charts for reports and evaluations, drawn without a display."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,9 +12,10 @@ from fundus_viewer.anatomy.analysis import Eye
 from fundus_viewer.anatomy.measures import rim_axis, rim_in_order
 from fundus_viewer.anatomy.outline import Floats
 from fundus_viewer.files import written_aside
-from fundus_viewer.study.agreement import Agreement, bland_altman
+from fundus_viewer.study.agreement import Agreement
 from fundus_viewer.study.patients import runs_of_one_source, visit_position
 from fundus_viewer.study.rows import Row
+from fundus_viewer.study.statistics import bland_altman
 
 INK, ACCENT, WARNING = "#30343b", "#0072b2", "#d55e00"
 
@@ -67,7 +69,7 @@ def plot_bland_altman(axes: Axes, vcdrs: np.ndarray, title: str) -> None:
 
 def agreement_chart(agreements: Sequence[Agreement]) -> Figure:
     columns = min(len(agreements), 2)
-    rows = -(-len(agreements) // columns)
+    rows = math.ceil(len(agreements) / columns)
     figure = Figure((4.5 * columns, 3 * rows), dpi=150, layout="constrained")
     for number, pair in enumerate(agreements, 1):
         title = f"{pair.first} less {pair.second} ({pair.condition})"
@@ -79,7 +81,8 @@ def roc_chart(truth: Sequence[bool], scores: Sequence[float]) -> Figure:
     from sklearn.metrics import roc_curve
 
     figure, axes = new_chart(3.6, 3.6)
-    axes.plot(*roc_curve(truth, scores)[:2], color=ACCENT)
+    false_positive_rate, sensitivity, _ = roc_curve(truth, scores)
+    axes.plot(false_positive_rate, sensitivity, color=ACCENT)
     axes.plot([0, 1], [0, 1], color=INK, linestyle=":", linewidth=1)
     axes.set(xlabel="1 − specificity", ylabel="sensitivity", title="Tilt")
     return figure

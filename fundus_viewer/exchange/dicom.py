@@ -14,10 +14,10 @@ from highdicom import seg, sr
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
-from fundus_viewer import RESEARCH_USE, __version__
-from fundus_viewer.anatomy.analysis import PARTS, Outlines
+from fundus_viewer.about import VERSION
+from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.files import written_aside
-from fundus_viewer.photos.masks import CUP, RIM, render_mask
+from fundus_viewer.photos.masks import render_mask
 from fundus_viewer.study.rows import Row
 
 _PRIVATE = "99FUNDUSVIEWER"
@@ -42,7 +42,7 @@ _MAY_BE_EMPTY = [
 ]
 
 
-def write_dicom(segmentation_path: Path, report_path: Path, source_path: Path, row: Row, outlines: Outlines) -> None:
+def write_dicom(segmentation_path: Path, report_path: Path, source_path: Path, row: Row, marks: Marks) -> None:
     source = pydicom.dcmread(source_path, stop_before_pixels=True)
     for keyword in _MAY_BE_EMPTY:
         source.setdefault(keyword, None)
@@ -50,8 +50,8 @@ def write_dicom(segmentation_path: Path, report_path: Path, source_path: Path, r
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # highdicom's remarks on a name's form would print the name
         datasets = {
-            segmentation_path: _segmentation(source, row, outlines),
-            report_path: _report(source, row, outlines),
+            segmentation_path: _segmentation(source, row, marks),
+            report_path: _report(source, row, marks),
         }
         for path, dataset in datasets.items():
             dataset.SpecificCharacterSet = "ISO_IR 192"
@@ -77,30 +77,46 @@ def _new_series(number: int, description: str) -> dict[str, Any]:
         "instance_number": 1,
         "manufacturer": "Fundus Viewer",
         "manufacturer_model_name": "Fundus Viewer",
-        "software_versions": __version__,
+        "software_versions": VERSION,
         "device_serial_number": "0",
     }
 
 
-def _segmentation(source: pydicom.Dataset, row: Row, outlines: Outlines) -> seg.Segmentation:
-    mask = render_mask(outlines, source.Columns, source.Rows)
-    parts = [part for part in PARTS if outlines.part(part)]
-    drawn = row.status != "automatic" and row.grading.basis == ""
+def _structure(name: str) -> Code:
+    return _STRUCTURES.get(name) or Code(name, _PRIVATE, name.capitalize())
+
+
+def _algorithm_type(row: Row) -> str:
+    if row.status == "automatic":
+        return "AUTOMATIC"
+    return "SEMIAUTOMATIC" if row.grading.started_from else "MANUAL"
+
+
+def _person_name(grader: str) -> str:
+    """DICOM allows 64 characters, gives \\ and = a meaning, and expects a ^ after the family name."""
+    return grader[:63].replace("\\", " ").replace("=", " ") + "^"
+
+
+def _segmentation(source: pydicom.Dataset, row: Row, marks: Marks) -> seg.Segmentation:
+    mask = render_mask(marks, source.Columns, source.Rows)
+    levels = {kind.name: kind.mask_level for kind, _ in marks.outlines() if kind.mask_level}
+    algorithm_type = _algorithm_type(row)
     algorithm = highdicom.AlgorithmIdentificationSequence(
-        "Fundus Viewer", codes.DCM.ArtificialIntelligence, row.model or __version__
+        "Fundus Viewer", codes.DCM.ArtificialIntelligence, row.model or VERSION
     )
     descriptions = [
         seg.SegmentDescription(
             segment_number=number,
-            segment_label=_STRUCTURES[part].meaning,
+            segment_label=_structure(name).meaning,
             segmented_property_category=codes.SCT.AnatomicalStructure,
-            segmented_property_type=_STRUCTURES[part],
-            algorithm_type="MANUAL" if drawn else "AUTOMATIC" if row.status == "automatic" else "SEMIAUTOMATIC",
-            algorithm_identification=None if drawn else algorithm,
+            segmented_property_type=_structure(name),
+            algorithm_type=algorithm_type,
+            algorithm_identification=None if algorithm_type == "MANUAL" else algorithm,
         )
-        for number, part in enumerate(parts, 1)
+        for number, name in enumerate(levels, 1)
     ]
-    planes = np.stack([mask >= (RIM if part == "disc" else CUP) for part in parts], axis=-1)[None]
+    # What lies inside another mark has a higher level, and counts for both.
+    planes = np.stack([mask >= level for level in levels.values()], axis=-1)[None]
     segmentation = seg.Segmentation(
         [source], planes, "BINARY", descriptions, content_label="DISC_CUP", **_new_series(900, "Optic disc and cup")
     )
@@ -110,30 +126,30 @@ def _segmentation(source: pydicom.Dataset, row: Row, outlines: Outlines) -> seg.
     return segmentation
 
 
-def _report(source: pydicom.Dataset, row: Row, outlines: Outlines) -> sr.ComprehensiveSR:
-    closed = np.vstack([outlines.disc.points, outlines.disc.points[:1]])
+def _report(source: pydicom.Dataset, row: Row, marks: Marks) -> sr.ComprehensiveSR:
+    closed = np.vstack([marks.disc.points, marks.disc.points[:1]])
     laterality = {"OD": codes.SCT.Right, "OS": codes.SCT.Left, None: None}[row.eye]
     group = sr.PlanarROIMeasurementsAndQualitativeEvaluations(
         sr.TrackingIdentifier(highdicom.UID(), row.id),
         referenced_region=sr.ImageRegion("POLYLINE", closed, sr.SourceImageForRegion.from_source_image(source)),
-        finding_type=_STRUCTURES["disc"],
+        finding_type=_structure("disc"),
         finding_sites=[sr.FindingSite(Code("81745001", "SCT", "Eye"), laterality)],
         measurements=[
             sr.Measurement(code, round(value, 3), _RATIO)
             for name, code in _MEASURES.items()
-            if (value := getattr(row.shape, name)) is not None
+            if (value := getattr(row.measurements, name)) is not None
         ],
     )
     if row.status == "automatic":
         device = sr.DeviceObserverIdentifyingAttributes(pydicom.uid.generate_uid(entropy_srcs=[row.model]), row.model)
         observer = sr.ObservationContext(observer_device_context=sr.ObserverContext(codes.DCM.Device, device))
     else:
-        person = sr.PersonObserverIdentifyingAttributes(row.grader[:63].replace("\\", " ").replace("=", " ") + "^")
+        person = sr.PersonObserverIdentifyingAttributes(_person_name(row.grader))
         observer = sr.ObservationContext(observer_person_context=sr.ObserverContext(codes.DCM.Person, person))
     content = sr.MeasurementReport(observer, Code("20067007", "SCT", "Ocular fundus photography"), [group])
     return sr.ComprehensiveSR(
         evidence=[source],
         content=content[0],
         is_complete=row.reviewed,
-        **_new_series(901, RESEARCH_USE.partition(",")[0]),
+        **_new_series(901, "For research use only"),
     )

@@ -17,22 +17,26 @@ from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 
-from fundus_viewer import RESEARCH_USE
+from fundus_viewer.about import RESEARCH_USE
 from fundus_viewer.anatomy.outline import Pixels
 from fundus_viewer.exchange.charts import INK
 from fundus_viewer.files import written_aside
 
 WIDTH, HEIGHT = A4
-MARGIN = 42
+MARGIN, _GUTTER = 42, 24
+TEXT_WIDTH = WIDTH - 2 * MARGIN
+COLUMN_WIDTH = (TEXT_WIDTH - _GUTTER) / 2
+COLUMN_LEFTS = MARGIN, MARGIN + COLUMN_WIDTH + _GUTTER
 GREY = "#6b7078"
-_HANGUL, _KANA, _HAN = "HYGothic-Medium", "HeiseiKakuGo-W5", "STSong-Light"
+# What DejaVu lacks, with its first and last letter: Hangul, kana and Han.
+_ASIAN_FONTS = {"HYGothic-Medium": ("가", "힣"), "HeiseiKakuGo-W5": ("ぁ", "ヿ"), "STSong-Light": ("一", "鿿")}
 
 
 @cache
 def _register_fonts() -> None:
     for name in ("DejaVuSans", "DejaVuSans-Bold"):
         pdfmetrics.registerFont(TTFont(name, Path(matplotlib.get_data_path(), "fonts", "ttf", f"{name}.ttf")))
-    for name in (_HANGUL, _KANA, _HAN):
+    for name in _ASIAN_FONTS:
         pdfmetrics.registerFont(UnicodeCIDFont(name))
 
 
@@ -40,16 +44,10 @@ def _runs(text: str, bold: bool) -> list[tuple[str, str]]:
     """Stretches of text with the font that has their letters."""
 
     def font(letter: str) -> str:
-        latin = "DejaVuSans-Bold" if bold else "DejaVuSans"
-        return (
-            _HANGUL
-            if "가" <= letter <= "힣"
-            else _KANA
-            if "ぁ" <= letter <= "ヿ"
-            else _HAN
-            if "一" <= letter <= "鿿"
-            else latin
-        )
+        for name, (first, last) in _ASIAN_FONTS.items():
+            if first <= letter <= last:
+                return name
+        return "DejaVuSans-Bold" if bold else "DejaVuSans"
 
     return [(name, "".join(letters)) for name, letters in groupby(text, font)]
 

@@ -3,12 +3,13 @@
 import hmac
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from fundus_viewer.exchange.tables import text_columns, write_table
+from msgspec.structs import replace
+
+from fundus_viewer.exchange.csv_files import text_columns, write_table
 from fundus_viewer.study.patients import visit_order
-from fundus_viewer.study.records import Facts, Revision
+from fundus_viewer.study.revisions import Facts, Revision
 from fundus_viewer.study.rows import Row
 
 
@@ -27,41 +28,36 @@ class Pseudonyms:
             for number, day in enumerate(sorted(days, key=visit_order), 1)
         }
 
-    def _name(self, kind: str, value: str) -> str:
-        return value and f"{kind}-{hmac.new(self._secret, f'{kind} {value}'.encode(), 'sha256').hexdigest()[:12]}"
-
-    def _facts(self, facts: Facts) -> Facts:
-        visit = self._visit_numbers.get((facts.patient, facts.visit), "")
-        return replace(facts, patient=self._name("patient", facts.patient), visit=visit)
-
     def row(self, row: Row) -> Row:
         """Its `entry` stays, for reading the photo; exports take names from the row itself."""
-        return row._replace(
-            id=self._name("eye", row.id),
-            file=self._name("photo", row.id.partition("-")[0]),
+        return replace(
+            row,
+            id=self._pseudonym("eye", row.id),
+            file=self._pseudonym("photo", row.entry.first_eye_id),
             reason="the file cannot be read" if row.status == "failed" and row.entry.error else row.reason,
             facts=self._facts(row.facts),
             grading=replace(row.grading, note=""),
         )
 
     def revision(self, revision: Revision) -> Revision:
-        state = revision.state
-        return revision._replace(
-            time="", state=self._facts(state) if isinstance(state, Facts) else replace(state, note="")
-        )
+        state = self._facts(revision.state) if isinstance(revision.state, Facts) else replace(revision.state, note="")
+        return replace(revision, time="", state=state)
 
     def write_key(self, path: Path) -> None:
-        columns = text_columns(
-            "entry_pseudonym",
-            "file_pseudonym",
-            "patient_pseudonym",
-            "visit_number",
-            "entry",
-            "file",
-            "patient",
-            "visit",
-        )
-        pairs = ((self.row(row), row) for row in self._rows)
-        write_table(
-            path, columns, ([v for r in pair for v in (r.id, r.file, r.facts.patient, r.facts.visit)] for pair in pairs)
-        )
+        pseudonyms = text_columns("entry_pseudonym", "file_pseudonym", "patient_pseudonym", "visit_number")
+        real = text_columns("entry", "file", "patient", "visit")
+        write_table(path, pseudonyms + real, (_names(self.row(row)) + _names(row) for row in self._rows))
+
+    def _pseudonym(self, kind: str, value: str) -> str:
+        if not value:
+            return ""
+        digest = hmac.new(self._secret, f"{kind} {value}".encode(), "sha256").hexdigest()
+        return f"{kind}-{digest[:12]}"
+
+    def _facts(self, facts: Facts) -> Facts:
+        visit = self._visit_numbers.get((facts.patient, facts.visit), "")
+        return replace(facts, patient=self._pseudonym("patient", facts.patient), visit=visit)
+
+
+def _names(row: Row) -> list[str]:
+    return [row.id, row.file, row.facts.patient, row.facts.visit]

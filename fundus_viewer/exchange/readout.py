@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
-from fundus_viewer.anatomy.measures import anatomical_angle, ddls, isnt_holds, nasal_and_temporal, torsion
+from fundus_viewer.anatomy.measures import anatomical_angle, areas, ddls, isnt_holds, rims_in_isnt_order, torsion
 from fundus_viewer.study.agreement import Agreement
 from fundus_viewer.study.patients import difference
-from fundus_viewer.study.records import Settings
 from fundus_viewer.study.rows import Row
 
 UNKNOWN = "–"
-UNCERTAIN_TILT = (0.3, 0.7)
+FLAG = "▲"
+UNCERTAIN_TILT_FROM, UNCERTAIN_TILT_TO = 0.3, 0.7
 EYE_NAMES = {"OD": "Right eye (OD)", "OS": "Left eye (OS)", None: "Eye unknown"}
+TILT_VERDICTS = {True: "tilted", False: "not tilted", None: ""}
 _DIRECTIONS = [
     "temporal",
     "superotemporal",
@@ -21,62 +22,84 @@ _DIRECTIONS = [
     "inferior",
     "inferotemporal",
 ]
+_ISNT_VERDICTS = {True: "holds", False: "does not hold", None: "needs the eye"}
+_AGREEMENT_HEADINGS = {
+    "vcdr_icc": "ICC",
+    "vcdr_bias": "bias",
+    "limit_low": "from",
+    "limit_high": "to",
+    "disc_dice": "disc Dice",
+    "cup_dice": "cup Dice",
+    "flag_kappa": "κ flag",
+    "tilt_kappa": "κ tilt",
+    "gradable_kappa": "κ gradable",
+}
 
 
 def number(value: float | None, decimals: int = 2) -> str:
     return UNKNOWN if value is None else f"{value:z.{decimals}f}"
 
 
-def vcdr_text(row: Row, settings: Settings) -> str:
+def vcdr_text(row: Row) -> str:
     """Two decimals, or three where two would read as the threshold without reaching it."""
-    hides_gap = row.vcdr is not None and round(row.vcdr, 2) >= settings.vcdr_flag and not row.vcdr_flagged(settings)
-    return number(row.vcdr, 3 if hides_gap else 2)
+    reads_as_flagged = row.vcdr is not None and row.settings.flags_vcdr(round(row.vcdr, 2))
+    return number(row.vcdr, 3 if reads_as_flagged and not row.vcdr_flagged else 2)
+
+
+def vcdr_with_flag(row: Row) -> str:
+    return f"{FLAG} {vcdr_text(row)}" if row.vcdr_flagged else vcdr_text(row)
+
+
+def flag_text(threshold: float) -> str:
+    return f"{FLAG} ≥ {threshold:.2f}"
 
 
 def tilt_text(row: Row) -> str:
-    probability = row.tilt_probability
-    verdict = "Tilted" if row.tilted else "Not tilted"
-    if row.grading.tilted is not None and row.shape:
+    verdict, probability = TILT_VERDICTS[row.tilted].capitalize(), row.tilt_probability
+    if row.grading.tilted is not None and row.measurements:
         return f"{verdict} (grader)"
     if probability is None:
         return UNKNOWN
-    return f"{'Uncertain' if UNCERTAIN_TILT[0] < probability < UNCERTAIN_TILT[1] else verdict} (p = {probability:.2f})"
+    if UNCERTAIN_TILT_FROM < probability < UNCERTAIN_TILT_TO:
+        verdict = "Uncertain"
+    return f"{verdict} (p = {probability:.2f})"
 
 
-def asymmetry_text(row: Row, fellow: Row | None, settings: Settings) -> str:
+def asymmetry_text(row: Row, fellow: Row | None) -> str:
     if (gap := difference(row, fellow)) is None:
         return UNKNOWN
-    flag = f"  ▲ ≥ {settings.asymmetry_flag:.2f}" if round(abs(gap.vcdr), 3) >= settings.asymmetry_flag else ""
-    return f"{abs(gap.vcdr):.2f}{flag}{' (mixed sources)' if gap.mixed_sources else ''}"
+    text = number(abs(gap.vcdr))
+    if row.settings.flags_asymmetry(gap.vcdr):
+        text += f"  {flag_text(row.settings.asymmetry_flag)}"
+    return f"{text} (mixed sources)" if gap.mixed_sources else text
 
 
 def measurement_texts(row: Row) -> dict[str, str]:
     """By label; a label is absent where its value is unknown."""
-    shape, eye = row.shape, row.eye
-    if shape is None:
+    measured, eye = row.measurements, row.eye
+    if measured is None:
         return {}
-    twist = torsion(shape, eye)
-    texts = {
+    twist, area = torsion(measured, eye), areas(measured, row.mm_per_pixel or 1)
+    of_disc = {
         "Tilt": tilt_text(row),
-        "Ovality": number(shape.ovality),
+        "Ovality": number(measured.ovality),
         "Torsion": UNKNOWN if twist is None else f"{twist:+z.0f}°",
+        "Disc area": _area_text(area.disc, row),
     }
-    scale, unit, decimals = (row.mm_per_pixel**2, "mm²", 2) if row.mm_per_pixel else (1, "px²", 0)
-    texts["Disc area"] = f"{shape.disc_area * scale:,.{decimals}f} {unit}"
-    if shape.area_cdr is None or shape.rim_min_angle is None:
-        return texts
-    size, source = row.disc_size
-    where = _DIRECTIONS[round(anatomical_angle(shape.rim_min_angle, eye) / 45) % 8] if eye and shape.area_cdr else ""
-    isnt = isnt_holds(shape, eye)
-    return texts | {
-        "hCDR": number(shape.hcdr),
-        "Area CDR": number(shape.area_cdr),
-        "Narrowest rim": f"{number(shape.rim_min)} {where}",
-        "DDLS": f"{ddls(shape, size)} ({size} disc{' assumed' if source == 'assumed' else ''})",
-        "Rim I S N T": "  ".join(map(number, (shape.rim_bottom, shape.rim_top, *nasal_and_temporal(shape, eye)))),
-        "ISNT": "needs the eye" if isnt is None else "holds" if isnt else "does not hold",
-        "Cup area": f"{shape.disc_area * shape.area_cdr * scale:,.{decimals}f} {unit}",
-        "Rim area": f"{shape.disc_area * (1 - shape.area_cdr) * scale:,.{decimals}f} {unit}",
+    if measured.rim_min_angle is None:
+        return of_disc
+    size, size_source = row.disc_size
+    size_text = f"{size} disc assumed" if size_source == "assumed" else f"{size} disc"
+    where = _direction(anatomical_angle(measured.rim_min_angle, eye)) if eye and measured.area_cdr else ""
+    return of_disc | {
+        "hCDR": number(measured.hcdr),
+        "Area CDR": number(measured.area_cdr),
+        "Narrowest rim": f"{number(measured.rim_min)} {where}",
+        "DDLS": f"{ddls(measured, size)} ({size_text})",
+        "Rim I S N T": "  ".join(map(number, rims_in_isnt_order(measured, eye))),
+        "ISNT": _ISNT_VERDICTS[isnt_holds(measured, eye)],
+        "Cup area": _area_text(area.cup, row),
+        "Rim area": _area_text(area.rim, row),
     }
 
 
@@ -85,16 +108,23 @@ def visit_text(row: Row) -> str:
 
 
 def source_text(row: Row) -> str:
-    return row.model if row.status == "automatic" else f"{row.status}{' by ' if row.grader else ''}{row.grader}"
+    if row.status == "automatic":
+        return row.model
+    return f"{row.status} by {row.grader}" if row.grader else row.status
 
 
 def agreement_table(pairs: Sequence[Agreement]) -> list[list[str]]:
     """The header, then a row for each pair of readers."""
-    kappas = {"κ flag": "flag_kappa", "κ tilt": "tilt_kappa", "κ gradable": "gradable_kappa"}
-    names = {"ICC": "vcdr_icc", "bias": "vcdr_bias", "from": "limit_low", "to": "limit_high"}
-    names |= {"disc Dice": "disc_dice", "cup Dice": "cup_dice"} | kappas
-    rows = [
-        [p.first, p.second, p.condition, str(p.figures["eyes"]), *(number(p.figures[n], 3) for n in names.values())]
-        for p in pairs
-    ]
-    return [["first", "second", "condition", "eyes", *names], *rows]
+    table = [["first", "second", "condition", "eyes", *_AGREEMENT_HEADINGS.values()]]
+    for pair in pairs:
+        figures = [number(pair.figures[name], 3) for name in _AGREEMENT_HEADINGS]
+        table.append([pair.first, pair.second, pair.condition, str(pair.figures["eyes"]), *figures])
+    return table
+
+
+def _direction(anatomical_degrees: int) -> str:
+    return _DIRECTIONS[round(anatomical_degrees / 45) % len(_DIRECTIONS)]
+
+
+def _area_text(area: float | None, row: Row) -> str:
+    return f"{area:,.2f} mm²" if row.mm_per_pixel else f"{area:,.0f} px²"

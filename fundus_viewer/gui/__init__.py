@@ -1,1 +1,1 @@
-"""Widgets, painting and worker threads."""
+"""The window, in folders named for what the user sees. It mirrors `review`, and has no rules of its own."""

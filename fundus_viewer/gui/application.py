@@ -3,7 +3,6 @@
 import gc
 import signal
 import sys
-import traceback
 from pathlib import Path
 from types import TracebackType
 
@@ -12,10 +11,9 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from fundus_viewer.files import bundled
-from fundus_viewer.gui.theme import apply_theme
-from fundus_viewer.gui.window import MainWindow
-from fundus_viewer.gui.workers import explained
-from fundus_viewer.workflows.child import Failed
+from fundus_viewer.gui.widgets.theme import apply_theme
+from fundus_viewer.gui.window.main_window import MainWindow
+from fundus_viewer.logs import explained
 
 
 def prepare(app: QApplication) -> None:
@@ -32,11 +30,13 @@ def prepare(app: QApplication) -> None:
 
 
 def _collect() -> None:
-    young, _, old = gc.get_count()
-    if young > 100_000:  # a long list has just been read; it holds no cycles, and walking it would stall the window
+    new_objects, _, quick_collections = gc.get_count()
+    if (
+        new_objects > 100_000
+    ):  # a long list has just been read; it holds no cycles, and walking it would stall the window
         gc.freeze()
     else:
-        gc.collect(1 if old < 60 else 2)
+        gc.collect(generation=1 if quick_collections < 60 else 2)
 
 
 def run(folder: Path | None, study_file: Path | None, device: str) -> int:
@@ -45,8 +45,7 @@ def run(folder: Path | None, study_file: Path | None, device: str) -> int:
     window = MainWindow(device)
 
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-        details = "".join(traceback.format_exception(kind, error, trace))
-        window.show_problem(explained(Failed(f"Something unexpected went wrong: {kind.__name__}: {error}", details)))
+        window.show_problem(explained(error))
 
     sys.excepthook = report
     signal.signal(signal.SIGINT, lambda *_: window.close())

@@ -34,9 +34,10 @@ def find_fields(photo: Photo, region: Box | None = None) -> list[Field]:
     size = max(round(region.width / step), 1), max(round(region.height / step), 1)
     sketch = photo.cut(region, *size)
     lit = _lit(sketch)
-    parts = sorted(cv2.findContours(lit, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=cv2.contourArea)[::-1]
+    contours, _ = cv2.findContours(lit, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    parts = sorted(contours, key=cv2.contourArea)[::-1]
     if not parts or cv2.contourArea(parts[0]) < 0.02 * lit.size:
-        parts = [np.array([[[0, 0]], [[size[0] - 1, 0]], [[size[0] - 1, size[1] - 1]], [[0, size[1] - 1]]], np.int32)]
+        parts = [_whole_frame(*size)]
     large = [part for part in parts[:2] if cv2.contourArea(part) >= 0.6 * cv2.contourArea(parts[0])]
     if len(large) == 1:
         large = _split_at_waist(large[0])
@@ -45,10 +46,17 @@ def find_fields(photo: Photo, region: Box | None = None) -> list[Field]:
     return sorted(fields, key=lambda field: field.box.left + field.box.top)
 
 
+def _whole_frame(width: int, height: int) -> np.ndarray:
+    """As an OpenCV contour."""
+    corners = [(0, 0), (width - 1, 0), (width - 1, height - 1), (0, height - 1)]
+    return np.array(corners, np.int32).reshape(-1, 1, 2)
+
+
 def _lit(sketch: np.ndarray) -> np.ndarray:
     """Where the picture differs from its surround, which may be black, grey or white."""
     brightness = cv2.max(cv2.max(sketch[..., 0], sketch[..., 1]), sketch[..., 2])
-    corners = sketch[np.ix_([0, -1], [0, -1])] if min(sketch.shape[:2]) < 5 else sketch[np.ix_([2, -3], [2, -3])]
+    first_and_last = [0, -1] if min(sketch.shape[:2]) < 5 else [2, -3]  # inside any thin frame
+    corners = sketch[np.ix_(first_and_last, first_and_last)]
     surround = np.median(corners.reshape(-1, 3), axis=0)
     if surround.min() > 235:
         lit = cv2.min(cv2.min(sketch[..., 0], sketch[..., 1]), sketch[..., 2]) < 235
@@ -63,15 +71,16 @@ def _split_at_waist(part: np.ndarray) -> list[np.ndarray]:
     """Two round fields that touch make one shape with a narrow waist."""
     left, _, width, height = cv2.boundingRect(part)
     middle = left + width // 2
-    waist = part[np.abs(part[:, 0, 0] - middle) <= 1, 0, 1]
+    x, y = part[:, 0].T
+    waist = y[np.abs(x - middle) <= 1]
     if width < 1.5 * height or not waist.size or np.ptp(waist) > 0.8 * height:
         return [part]
-    return [part[part[:, 0, 0] < middle], part[part[:, 0, 0] >= middle]]
+    return [part[x < middle], part[x >= middle]]
 
 
 def _field(part: np.ndarray, sketch: np.ndarray, scale: Floats, region: Box) -> Field:
     left, top, width, height = cv2.boundingRect(part)
-    origin = np.array([region.left, region.top])
+    origin = np.array(region.corner)
     hull = cv2.convexHull(part)[:, 0] + 0.5
     # Boundary pixels' centres lie half a pixel inside the true edge.
     edge = (hull + 0.5 * np.sign(hull - (left + width / 2, top + height / 2))) * scale + origin
@@ -90,7 +99,7 @@ def _stretch(boundary: Floats, scale: Floats) -> float:
     x, y = ((curved[::2] - (low + high) / 2) * scale).T
     terms = np.column_stack([x * x, y * y, x, y])
     kept = np.ones(len(terms), bool)
-    for _ in range(3):
+    for _ in range(3):  # each round drops the 15% that fit worst, such as a notch
         fit = np.linalg.lstsq(terms[kept], np.ones(kept.sum()), rcond=None)[0]
         misses = np.abs(terms @ fit - 1)
         kept = misses <= np.sort(misses)[int(0.85 * len(misses))]

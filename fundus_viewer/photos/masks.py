@@ -8,39 +8,40 @@ import numpy as np
 from PIL import Image, ImageOps
 from PIL.PngImagePlugin import PngInfo
 
-from fundus_viewer.anatomy.analysis import Outlines
+from fundus_viewer.anatomy.marks import KINDS, Marks
 from fundus_viewer.anatomy.outline import Outline, Pixels
 from fundus_viewer.errors import FundusError
 from fundus_viewer.files import written_aside
-from fundus_viewer.photos.photo import PhotoError, check_size
+from fundus_viewer.photos.photo import PhotoError
+from fundus_viewer.photos.reading import open_image
 
-RIM, CUP = 128, 255
-MARK = "fundus-viewer"  # PNG text key: "<status> <digest of the pixels>"
+RIM, CUP = KINDS["disc"].mask_level, KINDS["cup"].mask_level
+SIGNATURE = "fundus-viewer"  # PNG text key: "<status> <digest of the pixels>"
 
 
 class MaskError(FundusError):
     pass
 
 
-def render_mask(outlines: Outlines, width: int, height: int) -> Pixels:
+def render_mask(marks: Marks, width: int, height: int) -> Pixels:
     mask = np.zeros((height, width), np.uint8)
-    outlines.disc.paint(mask, RIM)
-    if outlines.cup:
-        outlines.cup.paint(mask, CUP)
+    for kind, outline in marks.outlines():
+        if kind.mask_level:
+            outline.paint(mask, kind.mask_level)
     return mask
 
 
 def write_mask(path: Path, mask: Pixels, status: str) -> None:
     info = PngInfo()
-    info.add_text(MARK, f"{status} {_digest(mask)}")
+    info.add_text(SIGNATURE, f"{status} {_digest(mask)}")
     with written_aside(path, durable=False) as scratch:
         Image.fromarray(mask).save(scratch, "PNG", pnginfo=info, compress_level=1)
 
 
 def exported_status(path: Path) -> str | None:
     """The status that a mask had when we exported it, unless its pixels have changed since."""
-    pixels, mark = _open(path)
-    status, _, digest = mark.partition(" ")
+    pixels, signature = _open(path)
+    status, _, digest = signature.partition(" ")
     return status if digest == _digest(pixels) else None
 
 
@@ -48,16 +49,16 @@ def same_labels(path: Path, mask: Pixels) -> bool:
     return np.array_equal(_open(path)[0], mask)
 
 
-def read_mask(path: Path) -> tuple[Outlines, tuple[int, int]]:
+def read_mask(path: Path) -> tuple[Marks, tuple[int, int]]:
     """The outlines in one file that holds disc and cup, and its width and height."""
     if path.suffix.lower() == ".json":
         return _read_labelme(path)
     labels, _ = _open(path)
     background = _background(labels)
-    rim, cup = _levels(labels, background)
+    cup = _cup_level(labels, background)
     disc = Outline.from_mask(labels != background)
-    assert disc is not None and rim != background
-    return Outlines(disc, None if cup is None else Outline.from_mask(labels == cup)), labels.shape[::-1]
+    assert disc is not None
+    return Marks(disc, None if cup is None else Outline.from_mask(labels == cup)), labels.shape[::-1]
 
 
 def read_part(path: Path) -> tuple[Outline | None, tuple[int, int]]:
@@ -74,11 +75,10 @@ def _digest(mask: np.ndarray) -> str:
 
 def _open(path: Path) -> tuple[np.ndarray, str]:
     try:
-        with Image.open(path) as image:
-            check_size(*image.size)
+        with open_image(path) as image:
             ImageOps.exif_transpose(image, in_place=True)
             as_is = image.mode in ("L", "I", "I;16")
-            return np.asarray(image if as_is else image.convert("L")), str(image.info.get(MARK, ""))
+            return np.asarray(image if as_is else image.convert("L")), str(image.info.get(SIGNATURE, ""))
     except (OSError, SyntaxError, ValueError, PhotoError) as error:
         raise MaskError(f"it cannot be read as an image ({error})") from error
 
@@ -91,31 +91,37 @@ def _background(labels: np.ndarray) -> int:
     return int(np.bincount(np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])).argmax())
 
 
-def _levels(labels: np.ndarray, background: int) -> tuple[int, int | None]:
-    """The rim's and the cup's level. The cup is the one that the other surrounds, whatever their numbers."""
+def _cup_level(labels: np.ndarray, background: int) -> int | None:
+    """The cup is the level that the other surrounds, whatever their numbers. A disc alone has none."""
     levels = [level for level in _present(labels) if level != background]
     if not levels:
         raise MaskError("it is blank")
     if len(levels) > 2:
         raise MaskError(f"it has {len(levels) + 1} grey levels, not 2 or 3; save it as PNG without smoothing")
     if len(levels) == 1:
-        return levels[0], None
-    rows, columns = np.nonzero(labels != background)
-    window = np.pad(
-        labels[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1], 1, constant_values=background
-    )
-    outside = window == background
-    beside = np.roll(outside, 1, 0) | np.roll(outside, -1, 0) | np.roll(outside, 1, 1) | np.roll(outside, -1, 1)
-    contact = {level: int((beside & (window == level)).sum()) for level in levels}
+        return None
+    contact = _contact_with_background(labels, background, levels)
     cup, rim = sorted(levels, key=lambda level: contact[level])
-    if (background, *levels) == (0, RIM, CUP) and contact[RIM] > 0.2 * contact[CUP]:
-        return RIM, CUP
+    if background == 0 and levels == [RIM, CUP]:  # in our own encoding, a cup may take most of the disc's edge
+        our_rim, our_cup = levels
+        if contact[our_rim] > 0.2 * contact[our_cup]:
+            return our_cup
     if contact[cup] > 0.5 * contact[rim]:
         raise MaskError(f"it is ambiguous: neither level {levels[0]} nor {levels[1]} surrounds the other")
-    return rim, cup
+    return cup
 
 
-def _read_labelme(path: Path) -> tuple[Outlines, tuple[int, int]]:
+def _contact_with_background(labels: np.ndarray, background: int, levels: list[int]) -> dict[int, int]:
+    """How many pixels of each level have the background beside them."""
+    rows, columns = np.nonzero(labels != background)
+    disc = labels[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+    window = np.pad(disc, 1, constant_values=background)
+    outside = window == background
+    beside = np.roll(outside, 1, 0) | np.roll(outside, -1, 0) | np.roll(outside, 1, 1) | np.roll(outside, -1, 1)
+    return {level: int((beside & (window == level)).sum()) for level in levels}
+
+
+def _read_labelme(path: Path) -> tuple[Marks, tuple[int, int]]:
     found: dict[str, Outline] = {}
     try:
         document = json.loads(path.read_bytes())
@@ -133,7 +139,7 @@ def _read_labelme(path: Path) -> tuple[Outlines, tuple[int, int]]:
         raise MaskError(f"it is no labelme file ({type(error).__name__}: {error})") from error
     if "disc" not in found:
         raise MaskError("no shape is labelled “disc”")
-    return Outlines(found["disc"], found.get("cup")), size
+    return Marks(found["disc"], found.get("cup")), size
 
 
 def _labelme_outline(kind: str, points: np.ndarray) -> Outline:

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import cv2
+import msgspec
 import numpy as np
 
 from fundus_viewer.anatomy.analysis import Eye
@@ -23,19 +24,30 @@ class PhotoError(FundusError):
         self.passing = passing
 
 
+class PhotoReplaced(PhotoError):
+    def __init__(self) -> None:
+        super().__init__("the file now holds another picture")
+
+
 def check_size(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise PhotoError(f"{width} × {height} pixels is over the limit of {MAX_PIXELS // 10**6} megapixels")
 
 
-@dataclass(frozen=True)
-class Metadata:
+class Metadata(msgspec.Struct, frozen=True, kw_only=True):
     """What the file says about itself. It never holds a patient's name."""
 
     patient: str = ""
     eye: Eye | None = None
     visit: str = ""
     mm_per_pixel: float | None = None  # between rows
+
+    def for_each_of(self, eyes: int) -> "Metadata":
+        """One laterality cannot be true of two eyes."""
+        return self if eyes == 1 else msgspec.structs.replace(self, eye=None)
+
+
+NO_METADATA = Metadata()
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +59,7 @@ class Photo:
     height: int
     reduction: float = 1
     fingerprint: str = ""
-    metadata: Metadata = field(default_factory=Metadata)
+    metadata: Metadata = NO_METADATA
     at_full_size: Callable[[], "Photo"] | None = None
 
     @classmethod
@@ -57,6 +69,11 @@ class Photo:
     @property
     def box(self) -> Box:
         return Box(0, 0, self.width, self.height)
+
+    def expect(self, fingerprint: str) -> None:
+        """Refuse to pass for another picture. An empty fingerprint is one that is not known yet."""
+        if fingerprint and fingerprint != self.fingerprint:
+            raise PhotoReplaced
 
     def without_pixels(self) -> "Photo":
         return replace(self, pixels=np.zeros((0, 0, 3), np.uint8), at_full_size=None)
@@ -71,15 +88,22 @@ class Photo:
         window: np.ndarray = self.pixels[top:bottom, left:right]
         if window.size == 0:
             return np.zeros((height, width, 3), np.uint8)
-        step_x, step_y, x, y = box.width / width, box.height / height, box.left - left, box.top - top
-        # Halving is OpenCV's fastest area filter; what remains, under 1.5, is safe to interpolate.
+        step_x, step_y = box.width / width, box.height / height
+        x, y = box.left - left, box.top - top
+        # What remains after halving, a step under 1.5, is safe to interpolate.
         while min(step_x, step_y) >= 1.5 and min(window.shape[:2]) >= 4:
-            rows, columns = window.shape[0] // 2, window.shape[1] // 2
-            window = cv2.resize(window[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
+            window = halved(window)
             step_x, step_y, x, y = step_x / 2, step_y / 2, x / 2, y / 2
         matrix = np.array([[step_x, 0, x + step_x / 2 - 0.5], [0, step_y, y + step_y / 2 - 0.5]])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return np.asarray(cv2.warpAffine(window, matrix, (width, height), flags=flags), np.uint8)
+
+
+def halved(pixels: Pixels) -> Pixels:
+    """This is OpenCV's fastest area filter, but only for even sizes."""
+    rows, columns = pixels.shape[0] // 2, pixels.shape[1] // 2
+    even = pixels[: 2 * rows, : 2 * columns]
+    return np.asarray(cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def to_eight_bits(pixels: np.ndarray) -> Pixels:
@@ -88,7 +112,8 @@ def to_eight_bits(pixels: np.ndarray) -> Pixels:
         return pixels
     if not np.isfinite(peak := float(pixels.max())):
         raise PhotoError("the pixels are not all numbers")
-    white = 1 if peak <= 1 else next((2**bits - 1 for bits in (8, 10, 12, 14, 16) if peak < 2**bits), peak)
+    whites = (2**bits - 1 for bits in (8, 10, 12, 14, 16) if peak < 2**bits)
+    white = 1 if peak <= 1 else next(whites, peak)
     return np.asarray(cv2.convertScaleAbs(pixels.astype(np.float32).clip(0), alpha=255 / white), np.uint8)
 
 

@@ -2,11 +2,13 @@
 
 import hashlib
 import io
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import BinaryIO
 
 import cv2
 import numpy as np
@@ -14,25 +16,51 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from fundus_viewer.anatomy.outline import Pixels
 from fundus_viewer.photos.jpeg import compressed_picture, decode_strictly
-from fundus_viewer.photos.photo import CUT_OFF, Photo, PhotoError, check_size, to_rgb
+from fundus_viewer.photos.photo import CUT_OFF, MAX_PIXELS, Photo, PhotoError, check_size, to_rgb
 
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "JPEG2000")
 LARGE_FILE_BYTES, MAX_FILE_BYTES = 2**25, 2**30
 ANALYSIS_SIDE = 960  # a whole field this wide shows the disc in as many pixels as the networks take
 
-Image.MAX_IMAGE_PIXELS = None  # check_size holds the limit, with a message of our own
+_DICOM_PREAMBLE = 128  # bytes
+_PNG_BIT_DEPTH = 24  # its place in the file
 
-# EXIF orientation → (swap the axes, then flip rows, then flip columns)
-_TURNS = {2: (0, 0, 1), 3: (0, 1, 1), 4: (0, 1, 0), 5: (1, 0, 0), 6: (1, 0, 1), 7: (1, 1, 1), 8: (1, 1, 0)}
-
-
-def read_photo(path: Path, min_side: int | None = None) -> Photo:
-    """Decode a file. With `min_side`, a JPEG is decoded only as large as that longer side needs."""
-    return _decode(_read_bytes(path), min_side)
+# By EXIF orientation: what turns the stored picture upright, in this order.
+_SWAP_AXES = {5, 6, 7, 8}
+_FLIP_ROWS = {3, 4, 7, 8}
+_FLIP_COLUMNS = {2, 3, 6, 7}
 
 
-def is_dicom(head: bytes) -> bool:
-    return head[128:132] == b"DICM"
+def read_photo(path: Path, min_side: int | None = None, fingerprint: str = "") -> Photo:
+    """Decode a file. With `min_side`, a JPEG is decoded only as large as that longer side needs.
+
+    With `fingerprint`, any other picture raises PhotoReplaced.
+    """
+    photo = _decode(_read_bytes(path), min_side)
+    photo.expect(fingerprint)
+    return photo
+
+
+def is_dicom_file(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _is_dicom(file.read(_DICOM_PREAMBLE + 4))
+
+
+@contextmanager
+def open_image(file: Path | BinaryIO, formats: tuple[str, ...] | None = None) -> Iterator[Image.Image]:
+    """Refuse from the header a picture over our limit, or over the one that the program has set for Pillow."""
+    try:
+        with Image.open(file, formats=formats) as image:
+            check_size(*image.size)
+            yield image
+    except Image.DecompressionBombError as error:
+        pillows_limit = 2 * (Image.MAX_IMAGE_PIXELS or MAX_PIXELS)  # up to twice its setting, it only warns
+        limit = min(MAX_PIXELS, pillows_limit)
+        raise PhotoError(f"the picture is over the limit of {limit / 10**6:g} megapixels") from error
+
+
+def _is_dicom(data: bytes) -> bool:
+    return data.startswith(b"DICM", _DICOM_PREAMBLE)
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -54,14 +82,13 @@ def _unreadable(error: OSError) -> PhotoError:
 def _check_header(path: Path) -> None:
     """Refuse what is too large, or no photo, before it takes any memory."""
     with path.open("rb") as file, _failing_alone():
-        dicom = is_dicom(file.read(132))
-        file.seek(0)
-        if dicom:
+        if is_dicom_file(path):
             from fundus_viewer.photos.dicom import check_dicom
 
             check_dicom(file)
         else:
-            check_size(*Image.open(file, formats=FORMATS).size)
+            with open_image(file, FORMATS):
+                return
 
 
 @contextmanager
@@ -85,12 +112,11 @@ def _decode(data: bytes, min_side: int | None) -> Photo:
     if not data:
         raise PhotoError("the file is empty")
     with _failing_alone():
-        if is_dicom(data):
+        if _is_dicom(data):
             from fundus_viewer.photos.dicom import decode_dicom
 
             return _fingerprinted(decode_dicom(data))
-        with Image.open(io.BytesIO(data), formats=FORMATS) as image:
-            check_size(*image.size)
+        with open_image(io.BytesIO(data), FORMATS) as image:
             if image.format in ("JPEG", "MPO"):
                 return _decode_jpeg(data, image, min_side)
             return _fingerprinted(Photo.of(_decode_other(data, image)))
@@ -101,24 +127,28 @@ def _fingerprinted(photo: Photo) -> Photo:
 
 
 def _orientation(image: Image.Image) -> int:
-    orientation = image.getexif().get(ExifTags.Base.Orientation)
-    return orientation if orientation in _TURNS else 1
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    return orientation if orientation in range(1, 9) else 1
 
 
 def _upright(pixels: Pixels, orientation: int) -> Pixels:
-    swap, flip_rows, flip_columns = _TURNS.get(orientation, (0, 0, 0))
-    turned = pixels.swapaxes(0, 1) if swap else pixels
-    return np.ascontiguousarray(turned[:: -1 if flip_rows else 1, :: -1 if flip_columns else 1])
+    if orientation in _SWAP_AXES:
+        pixels = pixels.swapaxes(0, 1)
+    if orientation in _FLIP_ROWS:
+        pixels = np.flipud(pixels)
+    if orientation in _FLIP_COLUMNS:
+        pixels = np.fliplr(pixels)
+    return np.ascontiguousarray(pixels)
 
 
 def _decode_jpeg(data: bytes, image: Image.Image, min_side: int | None) -> Photo:
     orientation = _orientation(image)
     width, height = image.size
     reduction = next((by for by in (8, 4, 2) if min_side and max(width, height) // by >= min_side), 1)
-    pixels = decode_strictly(data, -(-width // reduction), -(-height // reduction))
+    pixels = decode_strictly(data, math.ceil(width / reduction), math.ceil(height / reduction))
     if pixels is None or image.mode == "CMYK":
         pixels = np.asarray(image.convert("RGB").reduce(reduction))
-    if orientation >= 5:
+    if orientation in _SWAP_AXES:
         width, height = height, width
     digest = hashlib.sha256(bytes([orientation]))
     digest.update(compressed_picture(data))
@@ -129,7 +159,7 @@ def _decode_jpeg(data: bytes, image: Image.Image, min_side: int | None) -> Photo
 def _decode_other(data: bytes, image: Image.Image) -> Pixels:
     """Pillow keeps only the top byte of deep colour, which ruins 12-bit pictures; OpenCV reads those."""
     deep_tiff = image.format == "TIFF" and np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)) > 8
-    deep_png = image.format == "PNG" and data[24] > 8
+    deep_png = image.format == "PNG" and data[_PNG_BIT_DEPTH] > 8
     if deep_tiff or deep_png:
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
         if pixels is None:

@@ -18,6 +18,11 @@ class Alignment(NamedTuple):
     matrix: Floats  # takes the moving photo's points to the picture's
     correlation: float
 
+    def place(self, points: Floats) -> Floats:
+        """Where points of the moving photo lie in the picture."""
+        linear, shift = self.matrix[:, :2], self.matrix[:, 2]
+        return points @ linear.T + shift
+
 
 def align(fixed: Photo, fixed_box: Box, moving: Photo, moving_box: Box, side: int) -> Alignment:
     """The moving photo, turned, shifted and scaled to lie on the fixed photo's box.
@@ -25,9 +30,8 @@ def align(fixed: Photo, fixed_box: Box, moving: Photo, moving_box: Box, side: in
     The boxes, each placed by its disc, are the first guess, and stay so when the vessels do not match.
     Only these four freedoms are allowed: a freer warp could hide a change of the cup.
     """
-    target, source = (
-        vessels(photo.cut(box, _SIDE, _SIDE), 13) for photo, box in ((fixed, fixed_box), (moving, moving_box))
-    )
+    target = vessels(fixed.cut(fixed_box, _SIDE, _SIDE), 13)
+    source = vessels(moving.cut(moving_box, _SIDE, _SIDE), 13)
     correlation, warp = _refine(target, source, 0)
     for degrees in (-7, 7, -14, 14):  # the head may have been tilted
         if correlation < _SURE_CORRELATION:
@@ -42,7 +46,7 @@ def align(fixed: Photo, fixed_box: Box, moving: Photo, moving_box: Box, side: in
         moving.cut(moving_box, side, side), to_source, (side, side), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     )
     back, scale = np.linalg.inv(linear), side / moving_box.width
-    matrix = np.column_stack([back * scale, -back @ (np.array(moving_box[:2]) * scale + shift)])
+    matrix = np.column_stack([back * scale, -back @ (np.array(moving_box.corner) * scale + shift)])
     return Alignment(np.asarray(picture, np.uint8), matrix, correlation)
 
 
@@ -56,6 +60,8 @@ def _refine(target: Floats, source: Floats, degrees: float) -> tuple[float, Floa
             correlation, warp = cv2.findTransformECC(blurred[0], blurred[1], warp, cv2.MOTION_AFFINE, criteria)
     except cv2.error:  # it did not converge
         return 0.0, np.eye(2, 3)
+    # Of the affine map, only the turn and the scale are kept.
     a, b = (warp[0, 0] + warp[1, 1]) / 2, (warp[0, 1] - warp[1, 0]) / 2
     similar = np.array([[a, b], [-b, a]])
-    return float(correlation), np.column_stack([similar, warp @ (middle, middle, 1) - similar @ (middle, middle)])
+    shift = warp @ (middle, middle, 1) - similar @ (middle, middle)
+    return float(correlation), np.column_stack([similar, shift])

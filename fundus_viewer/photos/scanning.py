@@ -37,7 +37,9 @@ def walk(folder: Path, skip_studies: bool = True) -> Iterator[tuple[str, os.DirE
     while stack or linked:
         # Links come last, so that a folder is known by its real name where it has one.
         directory, prefix = stack.pop() if stack else linked.pop()
-        if (real := os.path.realpath(directory)) in seen or (prefix and folder.resolve().is_relative_to(real)):
+        real = os.path.realpath(directory)
+        leads_upwards = prefix and folder.resolve().is_relative_to(real)
+        if real in seen or leads_upwards:
             continue
         seen.add(real)
         try:
@@ -47,13 +49,14 @@ def walk(folder: Path, skip_studies: bool = True) -> Iterator[tuple[str, os.DirE
             continue
         below: list[tuple[str, str]] = []
         for item in items:
-            if item.name[0] == "." or item.name.lower() in _SYSTEM_NAMES:
+            if item.name.startswith(".") or item.name.lower() in _SYSTEM_NAMES:
                 continue
             if not _is_folder(item):
                 yield prefix + item.name, item
             elif not (skip_studies and item.name == STUDY_FOLDER):
-                (linked if item.is_symlink() else below).append((item.path, f"{prefix}{item.name}/"))
-        stack += below[::-1]
+                to_visit = linked if item.is_symlink() else below
+                to_visit.append((item.path, f"{prefix}{item.name}/"))
+        stack += reversed(below)
 
 
 def scan(folder: Path) -> Iterator[Found]:

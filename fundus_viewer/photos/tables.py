@@ -11,8 +11,11 @@ from pathlib import Path
 from fundus_viewer.anatomy.analysis import Eye
 from fundus_viewer.errors import FundusError
 
-_EYES: dict[str, Eye] = dict.fromkeys(("od", "r", "re", "right", "righteye"), "OD")
-_EYES.update(dict.fromkeys(("os", "l", "le", "left", "lefteye"), "OS"))
+_EYE_WORDS: dict[Eye, tuple[str, ...]] = {
+    "OD": ("od", "r", "re", "right", "righteye"),
+    "OS": ("os", "l", "le", "left", "lefteye"),
+}
+_EYES = {word: eye for eye, words in _EYE_WORDS.items() for word in words}
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "-", "–", "—"}
 
 

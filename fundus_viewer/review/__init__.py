@@ -1,1 +1,1 @@
-"""The grader's state: current eye, order, filters and undo. Free of Qt."""
+"""A grader at work: the list, the eye on screen, the tools, decisions and undo. Free of Qt."""

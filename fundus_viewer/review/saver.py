@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from fundus_viewer.errors import FundusError
 from fundus_viewer.study.outbox import Outbox
-from fundus_viewer.study.records import Revision
+from fundus_viewer.study.revisions import Revision
 from fundus_viewer.study.store import Study
 
 RETRY_SECONDS = 2.0
@@ -26,7 +26,7 @@ class Saver:
         self._unconfirmed: list[Revision] = []
         self._confirmed: deque[tuple[float, Revision]] = deque(maxlen=2000)
         self._only_in_memory: set[str] = set()
-        self._places: dict[str, str] = {}
+        self._properties: dict[str, str] = {}
         self._wake, self._closing = threading.Event(), False
         self._thread = threading.Thread(target=self._work, name="saver", daemon=True)
         self._thread.start()
@@ -36,10 +36,11 @@ class Saver:
         """Whether closing now would lose an edit, because neither disk has taken it."""
         return bool(self._only_in_memory)
 
-    def unseen_since(self, moment: float) -> list[Revision]:
-        """The revisions that a read of the study which began at that monotonic time may lack."""
+    def unseen_since(self, moment: float, entry_id: str | None = None) -> list[Revision]:
+        """The revisions, of all entries or one, that a read which began at that monotonic time may lack."""
         with self._lock:
-            return [revision for written, revision in self._confirmed if written >= moment] + self._unconfirmed
+            unseen = [revision for written, revision in self._confirmed if written >= moment] + self._unconfirmed
+        return [revision for revision in unseen if entry_id in (None, revision.entry)]
 
     def save(self, revisions: Sequence[Revision]) -> None:
         try:
@@ -52,9 +53,10 @@ class Saver:
             self._only_in_memory |= unwritten
         self._wake.set()
 
-    def remember_place(self, key: str, entry_id: str) -> None:
+    def remember(self, name: str, value: str) -> None:
+        """Set a property of the study that is a convenience, not work: if that fails, it is dropped."""
         with self._lock:
-            self._places[key] = entry_id
+            self._properties[name] = value
         self._wake.set()
 
     def close(self) -> None:
@@ -76,7 +78,8 @@ class Saver:
 
     def _deliver(self) -> str:
         with self._lock:
-            revisions, places, self._places = list(self._unconfirmed), self._places, {}
+            revisions = list(self._unconfirmed)
+            properties, self._properties = self._properties, {}
             unwritten = [revision for revision in revisions if revision.id in self._only_in_memory]
         try:
             if unwritten:
@@ -99,7 +102,7 @@ class Saver:
         with self._lock:
             del self._unconfirmed[: len(revisions)]
             self._confirmed.extend((time.monotonic(), revision) for revision in revisions)
-        with suppress(FundusError):  # the place in the list is a convenience, not work
-            if places:
-                self._study.set(**places)
+        with suppress(FundusError):
+            if properties:
+                self._study.set(**properties)
         return ""

@@ -2,12 +2,11 @@
 
 from typing import NamedTuple
 
-from fundus_viewer.study.records import Grading, Line
+from fundus_viewer.study.revisions import Grading, Line
 
 
 class Change(NamedTuple):
     entry: str
-    line: Line
     before: Grading
     after: Grading
 
@@ -16,13 +15,18 @@ class Step(NamedTuple):
     """One action. Accepting a grid changes many eyes in one."""
 
     action: str
+    line: Line
     changes: tuple[Change, ...]
 
     def touches(self, entry: str, line: Line) -> bool:
-        return any((change.entry, change.line) == (entry, line) for change in self.changes)
+        return line == self.line and any(change.entry == entry for change in self.changes)
+
+    def overlaps(self, other: "Step") -> bool:
+        return any(self.touches(change.entry, other.line) for change in other.changes)
 
     def reversed(self) -> "Step":
-        return Step(self.action, tuple(Change(c.entry, c.line, c.after, c.before) for c in self.changes))
+        changes = tuple(Change(change.entry, before=change.after, after=change.before) for change in self.changes)
+        return self._replace(changes=changes)
 
 
 class UndoStack:
@@ -36,7 +40,7 @@ class UndoStack:
 
     def record(self, step: Step) -> None:
         self._done.append(step)
-        self._undone = [old for old in self._undone if not any(old.touches(c.entry, c.line) for c in step.changes)]
+        self._undone = [undone for undone in self._undone if not undone.overlaps(step)]
 
     def undo(self, entry: str, line: Line) -> Step | None:
         """The step that takes back the last one on this eye."""
@@ -47,7 +51,7 @@ class UndoStack:
 
 
 def _move(source: list[Step], target: list[Step], entry: str, line: Line) -> Step | None:
-    for index in range(len(source) - 1, -1, -1):
+    for index in reversed(range(len(source))):
         if source[index].touches(entry, line):
             target.append(source.pop(index).reversed())
             return target[-1]

@@ -1,1 +1,1 @@
-"""The SQLite study: photos, analyses and append-only revisions."""
+"""A study: its photos, what models and people made of them, and the rules that put those together."""

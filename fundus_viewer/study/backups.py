@@ -1,7 +1,6 @@
 """Automatic backups, and restoring one without losing what is newer."""
 
 import mmap
-import re
 import shutil
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -9,12 +8,14 @@ from pathlib import Path
 
 from fundus_viewer.errors import FundusError
 from fundus_viewer.files import written_aside
-from fundus_viewer.study.database import StudyDamaged, check, connect, transaction
-from fundus_viewer.study.records import Revision
-from fundus_viewer.study.store import Study, insert_revisions
+from fundus_viewer.study.storage import migration
+from fundus_viewer.study.storage.database import StudyDamaged, check, copy_database, transaction
+from fundus_viewer.study.storage.encoding import Garbled, find_sealed, unseal
+from fundus_viewer.study.storage.revision_table import add_revisions
+from fundus_viewer.study.store import Study
 
 KEPT = 5
-_REVISION = re.compile(rb"revision:[0-9a-f]{8}\{[ -~]*\}\}")
+BEFORE_MIGRATION = "before-migration"  # in place of the time; this backup is kept for good
 
 
 def list_backups(study: Study) -> list[Path]:
@@ -24,18 +25,20 @@ def list_backups(study: Study) -> list[Path]:
 
 def back_up(study: Study) -> None:
     """Make a backup if there is none, or there are revisions that the last one lacks."""
-    count, backups = study.revision_count(), list_backups(study)
-    if backups and count <= int(backups[-1].name[:9]):
+    backups = list_backups(study)
+    if backups and study.revision_count() <= _revisions_in(backups[-1]):
         return
-    with written_aside(study.backups / f"{count:09}-{_now()}.sqlite") as scratch:
-        with connect(study.path) as source, connect(scratch, "rwc") as copy:
-            source.backup(copy)
-        try:
-            check(scratch, thoroughly=True)
-        except StudyDamaged as error:  # damage must not push the good backups out
-            raise StudyDamaged(study.path, "its copy failed the check") from error
-    for old in list_backups(study)[:-KEPT]:
+    _write_backup(study, _now())
+    routine = [backup for backup in list_backups(study) if not backup.stem.endswith(BEFORE_MIGRATION)]
+    for old in routine[:-KEPT]:
         old.unlink(missing_ok=True)
+
+
+def back_up_and_migrate(study: Study) -> None:
+    """Bring a study of an earlier format to today's."""
+    if migration.is_outdated(study.path):
+        _write_backup(study, BEFORE_MIGRATION)
+        migration.migrate(study.path)
 
 
 def restore(study: Study, backup: Path | None = None) -> tuple[Path, int]:
@@ -46,19 +49,33 @@ def restore(study: Study, backup: Path | None = None) -> tuple[Path, int]:
     if study.path.exists():
         with suppress(StudyDamaged):
             check(study.path, thoroughly=False)  # a newer study is not ours to replace
-    backup = backup or next((path for path in list_backups(study)[::-1] if _is_sound(path)), None)
+    backup = backup or next(filter(_is_sound, reversed(list_backups(study))), None)
     if backup is None:
         raise FundusError(f"There is no sound backup in {study.backups}.")
     check(backup.resolve(), thoroughly=True)
     with written_aside(study.path) as scratch:
         shutil.copyfile(backup, scratch)
+        migration.migrate(scratch)
         with transaction(scratch) as db:
-            saved = insert_revisions(db, _salvage(study.path))
+            saved = add_revisions(db, _salvage(study.path))
         if study.path.exists():
             shutil.copyfile(study.path, study.path.with_name(f"{study.path.stem}.replaced-{_now()}.sqlite"))
         # A journal that is left over belongs to the replaced file, and would be rolled into the new one.
         Path(f"{study.path}-journal").unlink(missing_ok=True)
     return backup, saved
+
+
+def _write_backup(study: Study, label: str) -> None:
+    with written_aside(study.backups / f"{study.revision_count():09}-{label}.sqlite") as scratch:
+        copy_database(study.path, scratch)
+        try:
+            check(scratch, thoroughly=True)
+        except StudyDamaged as error:  # damage must not push the good backups out
+            raise StudyDamaged(study.path, "its copy failed the check") from error
+
+
+def _revisions_in(backup: Path) -> int:
+    return int(backup.name[:9])
 
 
 def _now() -> str:
@@ -73,16 +90,14 @@ def _is_sound(path: Path) -> bool:
     return True
 
 
-def _salvage(path: Path) -> list[Revision]:
-    """Every intact revision in the file's bytes. This works even where SQLite cannot open the file."""
+def _salvage(path: Path) -> list[bytes]:
+    """Every intact revision in the file's bytes, parents first. This works even where SQLite cannot open the file."""
     if not path.exists() or not path.stat().st_size:
         return []
-    revisions = []
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        texts = [text.decode() for text in _REVISION.findall(content)]
-    for text in texts:
-        try:
-            revisions.append(Revision.from_text(text))
-        except ValueError:
-            continue
-    return sorted(revisions, key=lambda revision: revision.depth)
+        candidates = [*find_sealed(content), *migration.find_outdated_revisions(content)]
+    depths = {}
+    for sealed in candidates:
+        with suppress(Garbled):
+            depths[sealed] = unseal(sealed).depth
+    return sorted(depths, key=lambda sealed: depths[sealed])

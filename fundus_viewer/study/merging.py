@@ -1,97 +1,180 @@
-"""Uniting another study into this one. Revisions are only ever added, so order and repetition do not matter."""
+"""Uniting another study into this one. Revisions are only ever added, so order and repetition do not matter.
 
-import shutil
+Records travel as the bytes that the other study holds, so that fields of a later version arrive too.
+"""
+
+import sqlite3
 import uuid
 from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
 
-from fundus_viewer.files import written_aside
-from fundus_viewer.study.database import connect, transaction
-from fundus_viewer.study.records import Entry, Revision
-from fundus_viewer.study.store import Study, insert_revisions, write_entries
+from msgspec.structs import replace
+
+from fundus_viewer.files import copy_aside
+from fundus_viewer.study.entries import UNCHECKED, Entry
+from fundus_viewer.study.stand_ins import readable
+from fundus_viewer.study.storage.encoding import resealed, unseal
+from fundus_viewer.study.storage.entry_table import read_entries, write_analysis, write_entries
+from fundus_viewer.study.storage.revision_table import add_revisions
+from fundus_viewer.study.store import Study, write_held_out
 from fundus_viewer.study.syncing import unused_id
 
 
-def merge(study: Study, other: Study, prefix: str | None = None) -> int:
+@dataclass(frozen=True)
+class _TheirRevision:
+    id: str
+    entry: str
+    parents: tuple[str, ...]
+    sealed: bytes
+
+
+@dataclass(frozen=True)
+class _Theirs:
+    """What the other study holds, with its paths as seen from our root. The dictionaries are by entry id."""
+
+    entries: dict[str, Entry]
+    metadata: dict[str, str]
+    analyses: dict[str, bytes]
+    revisions: list[_TheirRevision]
+    held_out: dict[str, bool]
+
+
+def merge(study: Study, other: Study, subfolder: str | None = None) -> int:
     """Take the other's revisions, analyses and models, and count the new revisions. The other is not changed.
 
-    `prefix` is where the other's root lies within ours, for a study of a subfolder.
+    The other is a copy of this study, or the study of a `subfolder`, given as a scope is.
     """
-    theirs = [entry._replace(path=(prefix or "") + entry.path) for entry in other.whole().entries()]
-    revisions, held = other.revisions(), other.held_out()
-    with connect(other.path) as source:
-        analyses = dict(source.execute("SELECT entry, body FROM analyses"))
-    graded = {revision.entry for revision in revisions}
-    with transaction(study.path) as db:
-        ours = {row[0]: Entry._make(row) for row in db.execute("SELECT * FROM entries")}
-        filed = dict(db.execute("SELECT id, entry FROM revisions"))
-        if prefix is not None:
-            revisions = _apart_from_twins(study, revisions, {entry.id: entry for entry in theirs}, ours, filed)
-        local = _match(theirs, ours, revisions, filed, by_content=prefix is None)
-        occupied = {(entry.path, entry.part) for entry in ours.values() if not entry.missing}
-        for entry in theirs:
-            known = ours.get(local.get(entry.id, ""))
-            if known is None and (prefix is not None or entry.id in graded or entry.part):
-                new_id = entry.id if entry.id not in ours else unused_id(entry.id + entry.path, ours)
-                away = entry.missing or (entry.path, entry.part) in occupied or not study.photo_path(entry).exists()
-                merged = ours[new_id] = entry._replace(id=new_id, missing=away)
-                local[entry.id] = new_id
-            elif known and known.fingerprint and entry.model and not known.model:
-                merged = Entry._make((*known[:6], *entry[6:]))
-            elif known and entry.fingerprint and not known.fingerprint:
-                # Our file has not been read yet; the next scan checks that it is the same picture.
-                merged = Entry._make((*known._replace(size=-1)[:6], *entry[6:]))
-            else:
-                continue
-            write_entries(db, [merged])
-            if entry.id in analyses:
-                db.execute("REPLACE INTO analyses VALUES (?, ?)", [merged.id, analyses[entry.id]])
-        db.executemany("INSERT OR IGNORE INTO held_out VALUES (?, ?)", held.items())
-        added = insert_revisions(db, [revision._replace(entry=local[revision.entry]) for revision in revisions])
+    with readable(other) as source:
+        theirs = _read(source, subfolder or "")
+    with study.writing() as db:
+        added = _Merge(study, db, theirs, is_copy=subfolder is None).run()
     for model in other.models.glob("[!.]*.safetensors"):
         if not (study.models / model.name).exists():
-            with written_aside(study.models / model.name) as scratch:
-                shutil.copyfile(model, scratch)
+            copy_aside(model, study.models / model.name)
     return added
 
 
-def _apart_from_twins(
-    study: Study, revisions: list[Revision], theirs: dict[str, Entry], ours: dict[str, Entry], filed: dict[str, str]
-) -> list[Revision]:
-    """Two copies of a folder, side by side, share revision ids. The second's photos get revisions of their own."""
-    shared = {
-        (r.entry, filed[r.id]) for r in revisions if r.id in filed and theirs[r.entry].path != ours[filed[r.id]].path
-    }
-    twins = {
-        their
-        for their, our in shared
-        if study.photo_path(theirs[their]).exists() and study.photo_path(ours[our]).exists()
-    }
-
-    def renamed(revision: Revision) -> Revision:
-        own, *parents = (
-            uuid.uuid5(uuid.UUID(old), theirs[revision.entry].path).hex for old in (revision.id, *revision.parents)
-        )
-        return revision._replace(id=own, parents=tuple(parents))
-
-    return [renamed(revision) if revision.entry in twins else revision for revision in revisions]
+def _read(other: Study, prefix: str) -> _Theirs:
+    with other.reading() as db:
+        db.execute("BEGIN")  # its grader may be at work
+        revisions = []
+        for (sealed,) in db.execute("SELECT sealed FROM revisions ORDER BY rowid"):
+            revision = unseal(sealed)
+            revisions.append(_TheirRevision(revision.id, revision.entry, revision.parents, sealed))
+        entries = {entry.id: replace(entry, path=prefix + entry.path) for entry in read_entries(db)}
+        metadata = dict(db.execute("SELECT id, metadata FROM entries"))
+        analyses = dict(db.execute("SELECT entry, record FROM analyses"))
+    return _Theirs(entries, metadata, analyses, revisions, other.held_out())
 
 
-def _match(
-    theirs: list[Entry], ours: dict[str, Entry], revisions: list[Revision], filed: dict[str, str], by_content: bool
-) -> dict[str, str]:
-    """Our entry for each of theirs: by a shared revision, else by path, id or content where the pictures agree."""
-    local = {revision.entry: filed[revision.id] for revision in revisions if revision.id in filed}
-    claimed = set(local.values())
-    rules = [lambda e: (e.path, e.part), lambda e: e.id, lambda e: (e.fingerprint or e.id, e.part)]
-    for key in rules if by_content else rules[:1]:
+def _by_place(entry: Entry) -> Hashable:
+    return entry.path, entry.part
+
+
+def _by_id(entry: Entry) -> Hashable:
+    return entry.id
+
+
+def _by_content(entry: Entry) -> Hashable:
+    return entry.fingerprint or entry.id, entry.part
+
+
+class _Merge:
+    def __init__(self, study: Study, db: sqlite3.Connection, theirs: _Theirs, is_copy: bool) -> None:
+        self._study, self._db, self._theirs, self._is_copy = study, db, theirs, is_copy
+        self._ours = {entry.id: entry for entry in read_entries(db)}
+        self._entry_of_revision: dict[str, str] = dict(db.execute("SELECT id, entry FROM revisions"))
+        self._our_id: dict[str, str] = {}  # by their entry's id
+
+    def run(self) -> int:
+        revisions = self._theirs.revisions if self._is_copy else self._apart_from_twins()
+        self._match(revisions)
+        self._take_entries(graded={revision.entry for revision in revisions})
+        write_held_out(self._db, self._theirs.held_out)
+        new = (revision for revision in revisions if revision.id not in self._entry_of_revision)
+        return add_revisions(self._db, map(self._refiled, new))
+
+    def _shared(self, revisions: Iterable[_TheirRevision]) -> list[tuple[str, str]]:
+        """Their entry's id and ours, for each revision that both studies hold."""
+        filed = self._entry_of_revision
+        return [(revision.entry, filed[revision.id]) for revision in revisions if revision.id in filed]
+
+    def _apart_from_twins(self) -> list[_TheirRevision]:
+        """Two copies of a folder, side by side, share revision ids. The second's photos get revisions of their own."""
+        twins = set()
+        for their_id, our_id in set(self._shared(self._theirs.revisions)):
+            theirs, ours = self._theirs.entries[their_id], self._ours[our_id]
+            if theirs.path != ours.path and self._is_on_disk(theirs) and self._is_on_disk(ours):
+                twins.add(their_id)
+        return [self._renamed(each) if each.entry in twins else each for each in self._theirs.revisions]
+
+    def _renamed(self, revision: _TheirRevision) -> _TheirRevision:
+        def twin_id(revision_id: str) -> str:
+            return uuid.uuid5(uuid.UUID(revision_id), self._theirs.entries[revision.entry].path).hex
+
+        parents = tuple(map(twin_id, revision.parents))
+        return _TheirRevision(twin_id(revision.id), revision.entry, parents, revision.sealed)
+
+    def _match(self, revisions: list[_TheirRevision]) -> None:
+        """Find our entry for each of theirs: by a shared revision, else by place, id or content."""
+        self._our_id = dict(self._shared(revisions))
+        self._match_by(_by_place)
+        if self._is_copy:
+            self._match_by(_by_id)
+            self._match_by(_by_content)
+
+    def _match_by(self, key: Callable[[Entry], Hashable]) -> None:
+        claimed = set(self._our_id.values())
         candidates = defaultdict(list)
-        for entry in ours.values():
-            candidates[key(entry)].append(entry)
-        for entry in theirs:
-            for candidate in candidates[key(entry)] if entry.id not in local else ():
-                fingerprints = {entry.fingerprint, candidate.fingerprint} - {""}
-                if candidate.id not in claimed and len(fingerprints) <= 1:
-                    local[entry.id] = candidate.id
-                    claimed.add(candidate.id)
+        for ours in self._ours.values():
+            candidates[key(ours)].append(ours)
+        for theirs in self._theirs.entries.values():
+            if theirs.id in self._our_id:
+                continue
+            for ours in candidates[key(theirs)]:
+                pictures_differ = ours.fingerprint and theirs.fingerprint and ours.fingerprint != theirs.fingerprint
+                if ours.id not in claimed and not pictures_differ:
+                    self._our_id[theirs.id] = ours.id
+                    claimed.add(ours.id)
                     break
-    return local
+
+    def _take_entries(self, graded: set[str]) -> None:
+        occupied = {_by_place(entry) for entry in self._ours.values() if not entry.missing}
+        for theirs in self._theirs.entries.values():
+            if theirs.id not in self._our_id:
+                # From a copy, a photo that we lack matters only for the work on it, or as one of two eyes.
+                if not self._is_copy or theirs.id in graded or theirs.is_second_eye:
+                    self._add(theirs, place_is_taken=_by_place(theirs) in occupied)
+                continue
+            ours = self._ours[self._our_id[theirs.id]]
+            if ours.fingerprint and theirs.model and not ours.model:
+                self._write(_at_our_file(theirs, ours), theirs.id)
+            elif theirs.fingerprint and not ours.fingerprint:
+                # Our file has not been read yet; the next scan checks that it is the same picture.
+                self._write(replace(_at_our_file(theirs, ours), size=UNCHECKED), theirs.id)
+
+    def _add(self, theirs: Entry, place_is_taken: bool) -> None:
+        our_id = unused_id(theirs.id + theirs.path, self._ours) if theirs.id in self._ours else theirs.id
+        missing = theirs.missing or place_is_taken or not self._is_on_disk(theirs)
+        self._our_id[theirs.id] = our_id
+        self._ours[our_id] = replace(theirs, id=our_id, missing=missing)
+        self._write(self._ours[our_id], theirs.id)
+
+    def _write(self, entry: Entry, their_id: str) -> None:
+        write_entries(self._db, [entry])
+        self._db.execute("UPDATE entries SET metadata = ? WHERE id = ?", [self._theirs.metadata[their_id], entry.id])
+        if record := self._theirs.analyses.get(their_id):
+            write_analysis(self._db, entry.id, record, entry.summary)
+
+    def _refiled(self, revision: _TheirRevision) -> bytes:
+        return resealed(revision.sealed, id=revision.id, entry=self._our_id[revision.entry], parents=revision.parents)
+
+    def _is_on_disk(self, entry: Entry) -> bool:
+        return self._study.photo_path(entry).exists()
+
+
+def _at_our_file(theirs: Entry, ours: Entry) -> Entry:
+    return replace(
+        theirs, id=ours.id, path=ours.path, part=ours.part, size=ours.size, mtime_ns=ours.mtime_ns, missing=ours.missing
+    )

@@ -5,27 +5,41 @@ import os
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from fundus_viewer.files import data_folder, written_aside
-from fundus_viewer.study.records import Revision
+from fundus_viewer.study.revisions import Revision
+from fundus_viewer.study.storage import migration
+from fundus_viewer.study.storage.database import FORMAT_VERSION
+from fundus_viewer.study.storage.encoding import seal, unseal
+from fundus_viewer.study.storage.revision_table import add_revisions
 from fundus_viewer.study.store import Study
 
 
-class Outbox:
-    """Each file holds the path of its study, then its revisions, a line each."""
+class _Letter(NamedTuple):
+    """One file in the outbox. It holds the path of its study, then its revisions, a line each."""
 
+    file: Path
+    address: Path
+    revisions: list[bytes]
+
+
+class Outbox:
     def __init__(self, study: Study) -> None:
         self._study = study
-        self._folder = data_folder() / "outbox" / study.get("id")
+        outboxes, study_id = data_folder() / "outbox", study.get("id")
+        # Each format has its own folder, since an older version would take our letters for torn ones.
+        self._folder = outboxes / f"{study_id}.{FORMAT_VERSION}"
+        self._outdated_folder = migration.outdated_outbox(outboxes, study_id)
 
     def put(self, revisions: Sequence[Revision]) -> None:
         """Once this returns, the revisions survive the program being killed."""
-        lines = [json.dumps(str(self._study.path)), *(revision.to_text() for revision in revisions)]
+        lines = [json.dumps(str(self._study.path)).encode(), *map(seal, revisions)]
         with written_aside(self._folder / f"{time.time_ns()}-{revisions[0].id[:8]}", durable=False) as scratch:
-            scratch.write_text("\n".join(lines), "ascii")
+            scratch.write_bytes(b"\n".join(lines))
 
     def waiting(self) -> list[Path]:
-        return sorted(self._folder.glob("[!.]*"))
+        return [file for folder in (self._outdated_folder, self._folder) for file in sorted(folder.glob("[!.]*"))]
 
     def make_durable(self) -> None:
         """Flush what has to wait to the disk, so that it survives a power cut too."""
@@ -39,23 +53,25 @@ class Outbox:
         Edits for a place where the study is no longer are taken too, since it may have moved. They
         stay in the outbox, since this may also be a copy while the original is merely away.
         """
-        letters = {path: letter for path in self.waiting() if (letter := _read(path))}
-        due = [
-            revisions for place, revisions in letters.values() if place == self._study.path or not os.path.exists(place)
-        ]
+        letters = [letter for letter in map(_read, self.waiting()) if letter]
+        due = [letter for letter in letters if letter.address == self._study.path or not os.path.exists(letter.address)]
         if due:
-            self._study.append(revision for revisions in due for revision in revisions)
-        for path, (place, _) in letters.items():
-            if place == self._study.path:
-                path.unlink(missing_ok=True)
+            with self._study.writing() as db:
+                add_revisions(db, (sealed for letter in due for sealed in letter.revisions))
+        for letter in due:
+            if letter.address == self._study.path:
+                letter.file.unlink(missing_ok=True)
 
 
-def _read(path: Path) -> tuple[Path, list[Revision]] | None:
+def _read(file: Path) -> _Letter | None:
     try:
-        place, *lines = path.read_text("ascii").splitlines()
-        return Path(json.loads(place)), [Revision.from_text(line) for line in lines]
+        address, *lines = file.read_bytes().splitlines()
+        revisions = [migration.in_current_format(line) for line in lines]
+        for sealed in revisions:
+            unseal(sealed)
+        return _Letter(file, Path(json.loads(address)), revisions)
     except FileNotFoundError:  # another process has delivered it
         return None
     except ValueError:  # a power cut tore it; keep it out of the way of the rest
-        path.replace(path.with_name(f".{path.name}.torn"))
+        file.replace(file.with_name(f".{file.name}.torn"))
         return None

@@ -6,22 +6,24 @@ from datetime import date
 from itertools import groupby
 from typing import NamedTuple
 
-from fundus_viewer.anatomy.analysis import Eye
+from fundus_viewer.anatomy.analysis import Eye, other_eye
 from fundus_viewer.study.rows import Row
+
+Owner = tuple[str, str]
+UNDATED = ""
 
 
 class Difference(NamedTuple):
-    """This row's vCDR less another's."""
+    """One row's vCDR less another's."""
 
     vcdr: float
-    other: Row
     mixed_sources: bool
 
 
 def difference(row: Row, other: Row | None) -> Difference | None:
     if other is None or row.vcdr is None or other.vcdr is None:
         return None
-    return Difference(row.vcdr - other.vcdr, other, row.source != other.source)
+    return Difference(row.vcdr - other.vcdr, row.source != other.source)
 
 
 def best_photo(rows: Iterable[Row]) -> Row:
@@ -29,69 +31,78 @@ def best_photo(rows: Iterable[Row]) -> Row:
     return min(rows, key=lambda row: (row.vcdr is None, not row.reviewed, row.doubt or 0, row.entry.id))
 
 
-def owner(row: Row) -> tuple[str, str]:
+def owner(row: Row) -> Owner:
     """Whose eye it is. Where the patient is unknown, only the two eyes of one photo belong together."""
     return ("patient", row.facts.patient) if row.facts.patient else ("photo", row.entry.path)
 
 
 class Patients:
     def __init__(self, rows: Sequence[Row]) -> None:
-        self._eyes: dict[tuple[tuple[str, str], Eye], dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+        # By whose eye it is, then by visit.
+        self._photos: dict[tuple[Owner, Eye], dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
         self._copies: dict[tuple[str, int], list[Row]] = defaultdict(list)
-        shared = {row.entry.path for row in rows if row.entry.part}
+        of_both_eyes = {row.entry.path for row in rows if row.entry.is_second_eye}
         for row in rows:
-            if row.eye and (row.facts.patient or row.entry.path in shared):
-                self._eyes[owner(row), row.eye][row.facts.visit].append(row)
+            if row.eye and (row.facts.patient or row.entry.path in of_both_eyes):
+                self._photos[owner(row), row.eye][row.facts.visit].append(row)
             if row.entry.fingerprint and not row.entry.missing:
-                self._copies[row.entry.fingerprint, row.entry.part].append(row)
+                self._copies[_picture(row)].append(row)
         self._best = {
-            key: {day: best_photo(photos) for day, photos in visits.items()} for key, visits in self._eyes.items()
+            eye: {visit: best_photo(photos) for visit, photos in visits.items()} for eye, visits in self._photos.items()
         }
-        self._patients_of = {
-            key: {row.facts.patient for row in rows} - {""} for key, rows in self._copies.items() if len(rows) > 1
+        self._misfiled = {
+            picture
+            for picture, copies in self._copies.items()
+            if len(copies) > 1 and len({row.facts.patient for row in copies if row.facts.patient}) > 1
         }
 
     def fellow(self, row: Row) -> Row | None:
         """The other eye at the same visit. Undated photos pair up only when each eye has just one."""
         if row.eye is None:
             return None
-        other: Eye = "OS" if row.eye == "OD" else "OD"
-        keys = [(owner(row), row.eye), (owner(row), other)]
-        visit = row.facts.visit
-        if keys[1] not in self._best or (
-            not visit and any(len(self._eyes.get(key, {}).get("", ())) > 1 for key in keys)
-        ):
+        this, other = (owner(row), row.eye), (owner(row), other_eye(row.eye))
+        if other not in self._best:
             return None
-        return self._best[keys[1]].get(visit)
+        if row.facts.visit == UNDATED and max(self._undated_photos(this), self._undated_photos(other)) > 1:
+            return None
+        return self._best[other].get(row.facts.visit)
 
     def visits(self, row: Row, eye: Eye | None = None) -> list[Row]:
         """One photo for each dated visit of this patient's eye, from first to last."""
-        eye = eye or row.eye
-        best = self._best.get((owner(row), eye), {}) if eye else {}
-        return [best[day] for day in sorted(best, key=visit_order) if day]
+        best = self._best_photos(row, eye or row.eye)
+        return [best[visit] for visit in sorted(best, key=visit_order) if visit != UNDATED]
 
     def stands_for_visit(self, row: Row) -> bool | None:
-        best = self._best.get((owner(row), row.eye), {}).get(row.facts.visit) if row.eye and row.facts.visit else None
-        return None if best is None else best.id == row.id
+        best = self._best_photos(row, row.eye).get(row.facts.visit)
+        return None if best is None or row.facts.visit == UNDATED else best.id == row.id
 
     def change(self, row: Row) -> Difference | None:
         """Since the eye's first measured visit."""
-        if not row.facts.visit:
+        if row.facts.visit == UNDATED:
             return None
         first = next((visit for visit in self.visits(row) if visit.vcdr is not None), None)
         return difference(row, first) if first and first.facts.visit != row.facts.visit else None
 
     def copy_of(self, row: Row) -> Row | None:
-        copies = self._copies.get((row.entry.fingerprint, row.entry.part), ())
-        return next((copy for copy in copies if copy.id != row.id), None)
+        return next((copy for copy in self._copies.get(_picture(row), ()) if copy.id != row.id), None)
 
     def misfiled(self, row: Row) -> bool:
         """Whether the same picture is filed under more than one patient."""
-        return len(self._patients_of.get((row.entry.fingerprint, row.entry.part), ())) > 1
+        return _picture(row) in self._misfiled
+
+    def _best_photos(self, row: Row, eye: Eye | None) -> dict[str, Row]:
+        return self._best.get((owner(row), eye), {}) if eye else {}
+
+    def _undated_photos(self, eye: tuple[Owner, Eye]) -> int:
+        return len(self._photos.get(eye, {}).get(UNDATED, ()))
+
+
+def _picture(row: Row) -> tuple[str, int]:
+    return row.entry.fingerprint, row.entry.part
 
 
 def visit_order(visit: str) -> tuple[int, str]:
-    """Visits are ISO dates, or plain numbers where a study has no dates."""
+    """Visits are ISO dates, or plain numbers where a study has no dates. Of two numbers, the shorter is less."""
     return len(visit), visit
 
 

@@ -1,84 +1,105 @@
-"""An eye as lists and reports show it: its entry, its analysis and people's decisions put together."""
+"""An eye as lists and reports show it: its entry, the model's proposal and people's decisions put together."""
 
-import json
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, get_args
 
-from fundus_viewer.anatomy.analysis import DOUBTFUL, Eye, Outlines, called_tilted
-from fundus_viewer.anatomy.measures import DiscSize, Shape, disc_size
-from fundus_viewer.photos.scanning import natural_key
+from msgspec import Struct
+from msgspec.structs import replace
+
+from fundus_viewer.anatomy.analysis import DOUBTFUL, Eye
+from fundus_viewer.anatomy.marks import Marks
+from fundus_viewer.anatomy.measures import DiscSize, Measurements, disc_size
+from fundus_viewer.photos.photo import NO_METADATA, Metadata
 from fundus_viewer.photos.tables import parse_eye
-from fundus_viewer.study.packing import unpack_analysis
-from fundus_viewer.study.records import FINAL, Entry, Facts, Grading, Revision, Settings, same_grader
-from fundus_viewer.study.ruling import Ruling, combined_facts, rule
+from fundus_viewer.study.entries import Entry, name_order
+from fundus_viewer.study.perspective import SEES_ALL, Perspective, Viewer
+from fundus_viewer.study.proposal import Proposal, propose
+from fundus_viewer.study.revisions import FACT_NAMES, FINAL, Facts, Grading, Revision
+from fundus_viewer.study.ruling import NO_RULING, Rule, combined_facts, final_ruling
+from fundus_viewer.study.settings import Settings
 from fundus_viewer.study.store import Study
 
-STATUSES = ("pending", "automatic", "draft", "accepted", "corrected", "disputed", "ungradable", "failed")
-_NO_RULING, _NO_FACTS = Ruling(), Facts()
+Status = Literal["pending", "automatic", "draft", "accepted", "corrected", "disputed", "ungradable", "failed"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+_NO_FACTS = Facts()
 _EYE_IN_NAME = re.compile(r"(?<![a-z])(od|os|left|right)(?![a-z])")
 
 
-class Viewer(NamedTuple):
-    """A grader, and what the study keeps from them."""
-
-    grader: str
-    masked: bool = False
-    hide_model: bool = False
-
-    def sees(self, revisions: Sequence[Revision]) -> Sequence[Revision]:
-        if not self.masked:
-            return revisions
-        return [
-            r for r in revisions if r.line == "facts" or (r.line == "grading" and same_grader(r.grader, self.grader))
-        ]
-
-
-class Row(NamedTuple):
+class Row(Struct, frozen=True, kw_only=True):
     entry: Entry
-    id: str
+    perspective: Perspective
+    id: str  # these two are the entry's, or their pseudonyms
     file: str  # relative to the open folder
-    status: str
+    status: Status
     reason: str
-    shape: Shape | None
+    measurements: Measurements | None
+    proposal: Proposal | None  # without its marks; `load_proposal` has those
     grading: Grading
     grader: str
-    rule: str
+    rule: Rule
     facts: Facts  # with the file's own metadata, where nobody has said otherwise
     eye: Eye | None
     eye_source: str
-    tilt_probability: float | None
-    doubt: float | None
-    model: str
-    mm_per_pixel: float | None
 
     @property
-    def vcdr(self) -> float | None:
-        return self.shape.vcdr if self.shape else None
+    def settings(self) -> Settings:
+        return self.perspective.settings
 
     @property
     def reviewed(self) -> bool:
         return self.status in FINAL or self.status == "disputed"
 
     @property
+    def vcdr(self) -> float | None:
+        return self.measurements.vcdr if self.measurements else None
+
+    @property
+    def vcdr_flagged(self) -> bool | None:
+        vcdr = self.vcdr
+        return None if vcdr is None else self.perspective.settings.flags_vcdr(vcdr)
+
+    @property
+    def model(self) -> str:
+        return self.proposal.model if self.proposal else ""
+
+    @property
+    def doubt(self) -> float | None:
+        return self.proposal.doubt if self.proposal and self.measurements else None
+
+    @property
+    def doubt_reason(self) -> str:
+        return "; ".join(self.proposal.remarks) if self.proposal and self.measurements else ""
+
+    @property
     def doubtful(self) -> bool:
         return self.status == "automatic" and (self.doubt or 0) >= DOUBTFUL
 
     @property
+    def tilt_probability(self) -> float | None:
+        return self.proposal.tilt_probability if self.proposal and self.measurements else None
+
+    @property
+    def model_says_tilted(self) -> bool | None:
+        return self.proposal.tilted if self.proposal and self.measurements else None
+
+    @property
     def tilted(self) -> bool | None:
-        if self.shape is None:
-            return None
-        if self.grading.tilted is not None:
+        if self.measurements and self.grading.tilted is not None:
             return self.grading.tilted
-        return called_tilted(self.tilt_probability)
+        return self.model_says_tilted
+
+    @property
+    def mm_per_pixel(self) -> float | None:
+        return self.entry.metadata.mm_per_pixel or self.perspective.settings.mm_per_pixel or None
 
     @property
     def disc_size(self) -> tuple[DiscSize, str]:
         """The disc's size class, and where it comes from."""
         if self.grading.disc_size:
             return self.grading.disc_size, "grader"
-        if self.shape and self.mm_per_pixel:
-            return disc_size(self.shape.disc_height * self.mm_per_pixel), "scale"
+        if self.measurements and self.mm_per_pixel:
+            return disc_size(self.measurements.disc_height * self.mm_per_pixel), "scale"
         return "average", "assumed"
 
     @property
@@ -87,92 +108,102 @@ class Row(NamedTuple):
         return ("model", self.model) if self.status == "automatic" else ("grader", self.grader)
 
     @property
+    def eye_in_pixels(self) -> Eye | None:
+        return self.proposal.eye if self.proposal else None
+
+    @property
     def eye_warning(self) -> str:
-        seen = self.entry.pixel_eye if self.model else None
+        seen = self.eye_in_pixels
         if seen is None or self.eye_source == "grader":
             return ""
         if self.eye != seen:
             return f"{self.eye} by the {self.eye_source}, but the photo looks like {seen}"
-        words = _EYE_IN_NAME.findall(self.entry.path.rpartition("/")[2].lower())
+        file_name = self.entry.path.rpartition("/")[2]
+        words = _EYE_IN_NAME.findall(file_name.lower())
         named = parse_eye(words[0]) if len(words) == 1 else seen
         return "" if named == seen else f"the file name says {named}, but the photo looks like {seen}"
 
-    def vcdr_flagged(self, settings: Settings) -> bool | None:
-        return None if (vcdr := self.vcdr) is None else round(vcdr, 3) >= settings.vcdr_flag
 
-
-def make_row(
-    entry: Entry, heads: Sequence[Revision], settings: Settings, scope: str = "", hide_model: bool = False
-) -> Row:
-    grading, graders, by_rule = rule(heads, settings.dispute_vcdr, entry.stretch) if heads else _NO_RULING
-    facts = combined_facts(heads) if heads else _NO_FACTS
-    if entry.file_patient or entry.file_eye or entry.file_visit:
-        facts = _with_metadata(facts, entry)
-    shows_model = bool(entry.model) and not hide_model
-    if grading.status:
-        status, reason = grading.status, grading.reason
-        shape = None if status == "ungradable" else grading.shape
-    elif entry.error or (shows_model and entry.reason):
-        status, reason, shape = "failed", entry.error or entry.reason, None
-    elif shows_model:
-        status, reason, shape = "automatic", "", Shape(*json.loads(entry.shape))
-    else:
-        status, reason, shape = "pending", "", None
-    if grading.eye or facts.eye:
-        eye, eye_source = (grading.eye, "grader") if grading.eye else (facts.eye, facts.eye_source)
-    else:
-        eye, eye_source = (entry.pixel_eye, "pixels") if shows_model and entry.pixel_eye else (None, "")
-    # Where the grader had to point the disc out, the classifier had judged some other place.
-    probability = None if grading.pointed_out else entry.tilt_probability
-    if grading.pointed:
-        probability = unpack_analysis(grading.pointed).tilt_probability
+def make_row(entry: Entry, heads: Sequence[Revision], perspective: Perspective) -> Row:
+    """From those of the heads that the viewer may see."""
+    ruling, facts = NO_RULING, _NO_FACTS
+    if heads := perspective.viewer.sees(heads):
+        ruling, facts = final_ruling(heads, perspective.settings, entry.summary.stretch), combined_facts(heads)
+    if entry.metadata != NO_METADATA:
+        facts = _with_metadata(facts, entry.metadata)
+    grading = ruling.grading
+    proposal = propose(entry, perspective, grading=grading)
+    status, reason, measurements = _standing(entry, grading, proposal)
+    eye, eye_source = _eye(grading, facts, proposal)
     return Row(
-        entry,
-        entry.id,
-        entry.path[len(scope) :],
-        status,
-        reason,
-        shape,
-        grading,
-        "; ".join(graders),
-        by_rule if grading.status else "",
-        facts,
-        eye,
-        eye_source,
-        probability if shows_model and shape else None,
-        entry.doubt if shows_model and shape else None,
-        entry.model if shows_model else "",
-        entry.mm_per_pixel or settings.mm_per_pixel or None,
+        entry=entry,
+        perspective=perspective,
+        id=entry.id,
+        file=entry.path.removeprefix(perspective.scope),
+        status=status,
+        reason=reason,
+        measurements=measurements,
+        proposal=proposal,
+        grading=grading,
+        grader="; ".join(ruling.graders),
+        rule=ruling.rule if grading.status else "",
+        facts=facts,
+        eye=eye,
+        eye_source=eye_source,
     )
 
 
-def _with_metadata(facts: Facts, entry: Entry) -> Facts:
-    known = {"patient": entry.file_patient, "eye": entry.file_eye, "visit": entry.file_visit}
-    values = vars(facts).copy()
-    for name, value in known.items():
-        if value and not values[name]:
-            values[name], values[f"{name}_source"] = value, "DICOM"
-    return Facts(**values)
+def row_of_one_grading(entry: Entry, head: Revision, heads: Sequence[Revision], perspective: Perspective) -> Row:
+    """The row as it would be if nobody else had graded the eye."""
+    facts = [other for other in heads if other.line == "facts"]
+    return make_row(entry, [replace(head, line="grading"), *facts], perspective)
 
 
-def name_order(entry: Entry) -> str:
-    return f"{natural_key(entry.path)}\0{entry.path}\0{0 if entry.missing else 1}{entry.part}"
+def load_rows(study: Study, viewer: Viewer = SEES_ALL) -> list[Row]:
+    """Every eye's row, in the order of the file names."""
+    heads, perspective = study.heads(), study.perspective(viewer)
+    return [make_row(entry, heads.get(entry.id, ()), perspective) for entry in sorted(study.entries(), key=name_order)]
 
 
-def load_rows(study: Study, viewer: Viewer | None = None) -> list[Row]:
-    """Every eye's row, in the order of the file names: the final one, or as a viewer may see it."""
-    heads, settings, viewer = study.heads(), study.settings(), viewer or Viewer("")
-    return [
-        make_row(entry, viewer.sees(heads.get(entry.id, ())), settings, study.scope, viewer.hide_model)
-        for entry in sorted(study.entries(), key=name_order)
-    ]
+def load_proposal(study: Study, row: Row) -> Proposal | None:
+    """With its marks and its evidence, and as it is before any grader points at another disc."""
+    return propose(row.entry, row.perspective, study.analysis(row.entry.id))
 
 
-def outlines_of(study: Study, row: Row) -> Outlines | None:
-    """The outlines that the row's measurements come from."""
-    if row.shape is None:
+def load_marks(study: Study, row: Row) -> Marks | None:
+    """The marks that the row's measurements come from."""
+    if row.measurements is None:
         return None
     if row.grading.status:
-        return row.grading.outlines
-    analysis = study.analysis(row.entry.id)
-    return analysis.outlines if analysis else None
+        return row.grading.marks
+    proposal = load_proposal(study, row)
+    return proposal.marks if proposal else None
+
+
+def _standing(entry: Entry, grading: Grading, proposal: Proposal | None) -> tuple[Status, str, Measurements | None]:
+    if grading.status != "":
+        return grading.status, grading.reason, grading.measurements
+    if entry.error:
+        return "failed", entry.error, None
+    if proposal is None:
+        return "pending", "", None
+    if proposal.reason:
+        return "failed", proposal.reason, None
+    return "automatic", "", proposal.measurements
+
+
+def _eye(grading: Grading, facts: Facts, proposal: Proposal | None) -> tuple[Eye | None, str]:
+    if grading.eye:
+        return grading.eye, "grader"
+    if facts.eye:
+        return facts.eye, facts.eye_source
+    if proposal and proposal.eye:
+        return proposal.eye, "pixels"
+    return None, ""
+
+
+def _with_metadata(facts: Facts, metadata: Metadata) -> Facts:
+    for name in FACT_NAMES:
+        if (value := getattr(metadata, name)) and not getattr(facts, name):
+            facts = facts.with_fact(name, value, "DICOM")
+    return facts

@@ -1,73 +1,52 @@
 """The one rule that decides an eye's final grading. Neither time nor order of saving plays a part."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
-from fundus_viewer.anatomy.edits import average_outlines
-from fundus_viewer.study.records import Facts, Grading, Revision
+from msgspec.structs import replace
+
+from fundus_viewer.anatomy.combining import average_marks
+from fundus_viewer.study.revisions import FACT_NAMES, UNTOUCHED, Facts, Grading, GradingStatus, Revision
+from fundus_viewer.study.settings import Settings
+from fundus_viewer.study.storage.encoding import marks_for_digest
 
 Value = TypeVar("Value")
+Rule = Literal["", "single", "mean", "adjudicated"]
 
 
 class Ruling(NamedTuple):
-    grading: Grading = Grading()
+    grading: Grading = UNTOUCHED
     graders: tuple[str, ...] = ()
-    rule: str = ""  # single, mean or adjudicated
+    rule: Rule = ""
+
+
+NO_RULING = Ruling()
+
+
+def final_ruling(heads: Sequence[Revision], settings: Settings, stretch: float = 1.0) -> Ruling:
+    """An adjudication that saw today's final gradings; else those, if they agree; else the furthest draft."""
+    gradings = [head for head in heads if head.line == "grading"]
+    adjudications = [head for head in heads if head.line == "adjudication" and head.grading.is_final]
+    if not adjudications and len(gradings) <= 1:
+        return Ruling(gradings[0].grading, _names(gradings), "single") if gradings else NO_RULING
+    gradings.sort(key=_by_grader)
+    adjudications.sort(key=lambda head: head.id)
+    if adjudications:
+        ruling = _by_adjudication(adjudications, heads)
+    else:
+        ruling = _among_graders(gradings, settings, stretch)
+    everyone = [head.grading for head in gradings + adjudications]
+    return ruling._replace(grading=_with_remarks(ruling.grading, everyone))
 
 
 def final_gradings(heads: Sequence[Revision]) -> list[Revision]:
-    finals = [head for head in heads if head.line == "grading" and head.grading.is_final]
-    return sorted(finals, key=lambda head: (head.grader, head.id))
+    return sorted((head for head in heads if head.line == "grading" and head.grading.is_final), key=_by_grader)
 
 
-def decisions(heads: Sequence[Revision]) -> tuple[str, ...]:
+def outcomes_to_settle(heads: Sequence[Revision]) -> tuple[str, ...]:
     """What an adjudication has to have seen in order to stand."""
-    return tuple(sorted(head.grading.decision for head in final_gradings(heads)))
-
-
-def rule(heads: Sequence[Revision], dispute_vcdr: float, stretch: float = 1.0) -> Ruling:
-    """An adjudication that saw today's final gradings; else those, if they agree; else the furthest draft."""
-    gradings = sorted((head for head in heads if head.line == "grading"), key=lambda head: (head.grader, head.id))
-    rulings = sorted(
-        (head for head in heads if head.line == "adjudication" and head.grading.is_final), key=lambda h: h.id
-    )
-    if len(gradings) == 1 and not rulings:
-        return Ruling(gradings[0].grading, (gradings[0].grader,), "single")
-    if not gradings and not rulings:
-        return Ruling()
-    finals = final_gradings(heads)
-    everyone = [head.grading for head in gradings + rulings]
-    if rulings:
-        standing = [head for head in rulings if head.grading.settles == decisions(heads)]
-        if len({head.grading.decision for head in standing}) == 1:
-            return Ruling(_with_remarks(standing[0].grading, everyone), _names(standing), "adjudicated")
-        dispute = "two adjudications differ" if standing else "a grading has changed since the adjudication"
-    else:
-        dispute = disagreement([head.grading for head in finals], dispute_vcdr)
-    if dispute:
-        return Ruling(_with_remarks(Grading("disputed", dispute), everyone), _names(finals or rulings))
-    if len(finals) > 1:
-        return Ruling(
-            _with_remarks(_mean([head.grading for head in finals], stretch), everyone), _names(finals), "mean"
-        )
-    only = max(finals or gradings, key=lambda head: (head.grading.status != "", head.depth, head.id))
-    return Ruling(_with_remarks(only.grading, everyone), (only.grader,), "single")
-
-
-def disagreement(finals: Sequence[Grading], dispute_vcdr: float) -> str:
-    if len({grading.status == "ungradable" for grading in finals}) > 1:
-        return "the graders differ on whether it is gradable"
-    graded = [grading for grading in finals if grading.status != "ungradable"]
-    vcdrs = [grading.shape.vcdr for grading in graded if grading.shape and grading.shape.vcdr is not None]
-    if vcdrs and round(max(vcdrs) - min(vcdrs), 3) > dispute_vcdr:
-        return f"the graders' vCDRs differ by {max(vcdrs) - min(vcdrs):.2f}"
-    if {grading.tilted for grading in graded} >= {True, False}:
-        return "the graders differ on tilt"
-    discs = [outlines.disc for grading in graded if len(graded) > 1 and (outlines := grading.outlines)]
-    if any(not disc.box.contains(discs[0].box.centre) for disc in discs):
-        return "the graders outlined different places"
-    return ""
+    return tuple(sorted(_outcome(head.grading) for head in final_gradings(heads)))
 
 
 def combined_facts(heads: Sequence[Revision]) -> Facts:
@@ -75,39 +54,69 @@ def combined_facts(heads: Sequence[Revision]) -> Facts:
     stated = [head.state for head in sorted(heads, key=lambda head: head.id) if isinstance(head.state, Facts)]
     if len(stated) == 1:
         return stated[0]
-    facts = Facts(left_out=any(facts.left_out for facts in stated))
-    for name in ("patient", "eye", "visit"):
-        values = {getattr(each, name): getattr(each, f"{name}_source") for each in stated if getattr(each, name)}
-        if len(values) == 1:
-            value, source = values.popitem()
-            facts = replace(facts, **{name: value, f"{name}_source": source})
-        elif values:
-            facts = replace(facts, **{f"{name}_source": "copies disagree"})  # type: ignore[arg-type]
-    return facts
+    combined = Facts(left_out=any(facts.left_out for facts in stated))
+    for name in FACT_NAMES:
+        sources = {getattr(facts, name): facts.source_of(name) for facts in stated if getattr(facts, name)}
+        if len(sources) == 1:
+            [(value, source)] = sources.items()
+            combined = combined.with_fact(name, value, source)
+        elif sources:
+            unknown = getattr(combined, name)
+            combined = combined.with_fact(name, unknown, "copies disagree")
+    return combined
 
 
-def _names(heads: Sequence[Revision]) -> tuple[str, ...]:
-    return tuple(sorted({head.grader for head in heads}))
+def _by_adjudication(adjudications: Sequence[Revision], heads: Sequence[Revision]) -> Ruling:
+    to_settle = outcomes_to_settle(heads)
+    standing = [head for head in adjudications if head.grading.settles == to_settle]
+    if len({_outcome(head.grading) for head in standing}) == 1:
+        return Ruling(standing[0].grading, _names(standing), "adjudicated")
+    reason = "two adjudications differ" if standing else "a grading has changed since the adjudication"
+    return _disputed(reason, final_gradings(heads) or adjudications)
 
 
-def _agreed(values: Iterable[Value | None]) -> Value | None:
-    given = {value for value in values if value is not None}
-    return given.pop() if len(given) == 1 else None
+def _among_graders(gradings: Sequence[Revision], settings: Settings, stretch: float) -> Ruling:
+    finals = final_gradings(gradings)
+    if len(finals) <= 1:
+        furthest = max(finals or gradings, key=lambda head: (head.grading.status != "", head.depth, head.id))
+        return Ruling(furthest.grading, (furthest.grader,), "single")
+    if reason := _disagreement([head.grading for head in finals], settings):
+        return _disputed(reason, finals)
+    return Ruling(_mean([head.grading for head in finals], stretch), _names(finals), "mean")
+
+
+def _disputed(reason: str, parties: Sequence[Revision]) -> Ruling:
+    return Ruling(Grading(status="disputed", reason=reason), _names(parties))
+
+
+def _disagreement(finals: Sequence[Grading], settings: Settings) -> str:
+    graded = [grading for grading in finals if grading.status != "ungradable"]
+    if 0 < len(graded) < len(finals):
+        return "the graders differ on whether it is gradable"
+    vcdrs = [grading.vcdr for grading in graded if grading.vcdr is not None]
+    if vcdrs and settings.is_dispute(max(vcdrs) - min(vcdrs)):
+        return f"the graders' vCDRs differ by {max(vcdrs) - min(vcdrs):.2f}"
+    if {grading.tilted for grading in graded} >= {True, False}:
+        return "the graders differ on tilt"
+    discs = [grading.marks.disc.box for grading in graded if grading.marks]
+    if any(not disc.contains(discs[0].centre) for disc in discs):
+        return "the graders outlined different places"
+    return ""
 
 
 def _mean(finals: Sequence[Grading], stretch: float) -> Grading:
-    first = finals[0]
-    if first.status == "ungradable":
-        return replace(first, reason="; ".join(sorted({grading.reason for grading in finals})))
-    if any(grading.drawn != first.drawn for grading in finals):
-        status = "corrected" if any(grading.status == "corrected" for grading in finals) else "accepted"
-        first = first.redrawn(average_outlines([o for grading in finals if (o := grading.outlines)]), stretch, status)
+    mean = finals[0]
+    if mean.status == "ungradable":
+        return replace(mean, reason="; ".join(sorted({grading.reason for grading in finals})))
+    if any(grading.marks != mean.marks for grading in finals):
+        status: GradingStatus = "corrected" if any(each.status == "corrected" for each in finals) else "accepted"
+        mean = mean.redrawn(average_marks([grading.marks for grading in finals if grading.marks]), stretch, status)
     return replace(
-        first,
-        pointed_out=any(grading.pointed_out for grading in finals),
+        mean,
+        disc_missed=any(grading.disc_missed for grading in finals),
         in_grid=all(grading.in_grid for grading in finals),
         tilted=_agreed(grading.tilted for grading in finals),
-        eye=None,
+        eye=None,  # these two are filled in from everybody's gradings, drafts included
         disc_size=None,
     )
 
@@ -123,3 +132,22 @@ def _with_remarks(grading: Grading, everyone: Sequence[Grading]) -> Grading:
         findings=tuple(sorted({finding for each in everyone for finding in each.findings})),
         note=" | ".join(dict.fromkeys(each.note for each in everyone if each.note)),
     )
+
+
+def _outcome(grading: Grading) -> str:
+    """A digest of what can be disputed, so that a new note does not reopen an adjudication. It is stored."""
+    marks = "ungradable" if grading.status == "ungradable" else marks_for_digest(grading.marks)
+    return hashlib.sha256(f"{marks} {grading.tilted}".encode()).hexdigest()[:16]
+
+
+def _by_grader(head: Revision) -> tuple[str, str]:
+    return head.grader, head.id
+
+
+def _names(heads: Sequence[Revision]) -> tuple[str, ...]:
+    return tuple(sorted({head.grader for head in heads}))
+
+
+def _agreed(values: Iterable[Value | None]) -> Value | None:
+    given = {value for value in values if value is not None}
+    return given.pop() if len(given) == 1 else None

@@ -3,22 +3,26 @@
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 from fundus_viewer.anatomy.analysis import Analysis
-from fundus_viewer.anatomy.measures import measure
-from fundus_viewer.anatomy.outline import Box
-from fundus_viewer.photos.photo import Photo, PhotoError
-from fundus_viewer.study.database import StudyDamaged, connect, transaction
-from fundus_viewer.study.packing import pack_analysis, unpack_analysis
-from fundus_viewer.study.records import Entry, Grading, Revision, Settings
+from fundus_viewer.photos.photo import Photo
+from fundus_viewer.photos.reading import ANALYSIS_SIDE, read_photo
+from fundus_viewer.study.entries import UNCHECKED, Entry
+from fundus_viewer.study.perspective import SEES_ALL, Perspective, Viewer
+from fundus_viewer.study.revisions import Revision
+from fundus_viewer.study.settings import Settings
+from fundus_viewer.study.storage import entry_table, revision_table
+from fundus_viewer.study.storage.database import connect, single_value, transaction
+from fundus_viewer.study.storage.encoding import seal
+from fundus_viewer.study.storage.revision_table import IS_DECIDED, IS_HEAD
 
-_ENTRY_VALUES = f"entries VALUES ({', '.join('?' * len(Entry._fields))})"
-_IS_HEAD = "NOT EXISTS (SELECT 1 FROM superseded WHERE superseded.id = revisions.id)"
-_IS_DECIDED = f"EXISTS (SELECT 1 FROM revisions WHERE entry = entries.id AND decides AND {_IS_HEAD})"
+MEASURED_AT_A_TIME = 500  # other writers wait for no longer than that takes
+_IN_SCOPE = "substr(path, 1, length(?1)) = ?1"
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Study:
     path: Path
     root: Path
     scope: str = ""  # empty, or a relative path that ends in "/"
+    stand_in: Path | None = None  # a migrated copy, read in place of a file that must not or cannot change
 
     @property
     def folder(self) -> Path:
@@ -41,198 +46,119 @@ class Study:
     def backups(self) -> Path:
         return self.path.with_suffix(".backups")
 
-    def photo_path(self, entry: Entry) -> Path:
-        return self.root / entry.path
-
     def whole(self) -> "Study":
         return replace(self, scope="")
 
+    def reading(self) -> AbstractContextManager[sqlite3.Connection]:
+        return connect(self.stand_in or self.path)
+
+    def writing(self) -> AbstractContextManager[sqlite3.Connection]:
+        return transaction(self.stand_in, "ro") if self.stand_in else transaction(self.path)
+
+    def photo_path(self, entry: Entry) -> Path:
+        return self.root / entry.path
+
+    def read_photo(self, entry: Entry, min_side: int | None = ANALYSIS_SIDE) -> Photo:
+        """Raises PhotoReplaced if the file no longer holds the entry's picture."""
+        return read_photo(self.photo_path(entry), min_side, entry.fingerprint)
+
     def get(self, name: str, default: Any = None) -> Any:
-        found = self._query("SELECT value FROM properties WHERE name = ?", name)
-        return json.loads(found[0][0]) if found else default
+        with self.reading() as db:
+            value = single_value(db, "SELECT value FROM properties WHERE name = ?", name)
+        return json.loads(value) if isinstance(value, str) else default
 
     def set(self, **values: Any) -> None:
-        with transaction(self.path) as db:
-            db.executemany("REPLACE INTO properties VALUES (?, ?)", [(k, json.dumps(v)) for k, v in values.items()])
+        with self.writing() as db:
+            write_properties(db, values)
 
     def settings(self) -> Settings:
-        stored = dict(self._query("SELECT name, value FROM properties"))
-        return Settings(**{f.name: json.loads(stored[f.name]) for f in fields(Settings) if f.name in stored})
+        with self.reading() as db:
+            stored = dict(db.execute("SELECT name, value FROM properties"))
+        names = [field.name for field in fields(Settings) if field.name in stored]
+        return Settings(**{name: json.loads(stored[name]) for name in names})
+
+    def perspective(self, viewer: Viewer = SEES_ALL) -> Perspective:
+        return Perspective(self.settings(), self.scope, viewer)
 
     def entries(self, limit: int = -1) -> list[Entry]:
-        query = "SELECT * FROM entries WHERE substr(path, 1, ?) = ? LIMIT ?"
-        return list(map(Entry._make, self._query(query, len(self.scope), self.scope, limit)))
+        with self.reading() as db:
+            return entry_table.read_entries(db, _IN_SCOPE, self.scope, limit=limit)
 
     def entry(self, entry_id: str) -> Entry | None:
-        return next(map(Entry._make, self._query("SELECT * FROM entries WHERE id = ?", entry_id)), None)
+        with self.reading() as db:
+            return next(iter(entry_table.read_entries(db, "id = ?", entry_id)), None)
 
     def backlog(self, model: str) -> list[Entry]:
         """Entries that this model has yet to see. What a grader has worked on is analysed once only."""
-        query = f"""SELECT * FROM entries WHERE substr(path, 1, ?) = ? AND NOT missing AND tried != ?
-            AND (tried = '' OR error = '') AND (model = '' OR NOT {_IS_DECIDED})"""
-        return list(map(Entry._make, self._query(query, len(self.scope), self.scope, model)))
-
-    def analysis(self, entry_id: str) -> Analysis | None:
-        found = self._query("SELECT body FROM analyses WHERE entry = ?", entry_id)
-        return unpack_analysis(found[0][0]) if found else None
-
-    def heads(self, entry_id: str | None = None) -> dict[str, list[Revision]]:
-        """By entry, the revisions that nothing has followed."""
-        heads = defaultdict(list)
-        for revision in self._revisions(_IS_HEAD, entry_id):
-            heads[revision.entry].append(revision)
-        return dict(heads)
-
-    def revisions(self, entry_id: str | None = None) -> list[Revision]:
-        """Every revision, each after its parents."""
-        return self._revisions("1", entry_id)
-
-    def revision_count(self) -> int:
-        return int(self._query("SELECT count(*) FROM revisions")[0][0])
-
-    def append(self, revisions: Iterable[Revision]) -> None:
-        with transaction(self.path) as db:
-            insert_revisions(db, revisions)
-
-    def held_out(self) -> dict[str, bool]:
-        """For each picture that a retraining run has used: whether it was held out, or learned from."""
-        return {picture: bool(held) for picture, held in self._query("SELECT picture, held FROM held_out")}
-
-    def hold_out(self, held: dict[str, bool]) -> None:
-        with transaction(self.path) as db:
-            db.executemany("INSERT OR IGNORE INTO held_out VALUES (?, ?)", held.items())
+        condition = f"""{_IN_SCOPE} AND NOT missing AND tried != ?2
+            AND (tried = '' OR error = '') AND (model = '' OR NOT {IS_DECIDED})"""
+        with self.reading() as db:
+            return entry_table.read_entries(db, condition, self.scope, model)
 
     def distrust(self, entry: Entry) -> None:
         """Have the next scan look at the file's content, although its size and date are as before."""
-        with transaction(self.path) as db:
-            db.execute("UPDATE entries SET size = -1 WHERE path = ? AND NOT missing", [entry.path])
+        with self.writing() as db:
+            db.execute("UPDATE entries SET size = ? WHERE path = ? AND NOT missing", [UNCHECKED, entry.path])
 
-    def store_results(
-        self, model: str, results: Iterable[tuple[Entry, Photo | None, Sequence[Analysis], PhotoError | None]]
-    ) -> list[Entry]:
-        """Store what became of each entry's file, and give the entries as they now stand."""
-        changed = []
-        with transaction(self.path) as db:
-            for asked, photo, analyses, error in results:
-                found = db.execute(f"SELECT *, {_IS_DECIDED} FROM entries WHERE path = ? AND NOT missing", [asked.path])
-                siblings = {row[2]: (Entry._make(row[:-1]), bool(row[-1])) for row in found}
-                if asked.id not in [entry.id for entry, _ in siblings.values()]:
-                    continue  # moved or replaced since it was asked for
-                if photo is None:
-                    tried = "" if error and error.passing else model
-                    entries = [entry._replace(error=str(error), tried=tried) for entry, _ in siblings.values()]
-                elif any(entry.fingerprint not in ("", photo.fingerprint) for entry, _ in siblings.values()):
-                    entries = [entry._replace(size=-1) for entry, _ in siblings.values()]
-                else:
-                    entries = _store_analyses(db, model, siblings, photo, analyses)
-                write_entries(db, entries)
-                changed += entries
-        return changed
+    def analysis(self, entry_id: str) -> Analysis | None:
+        with self.reading() as db:
+            return entry_table.read_analysis(db, entry_id)
 
-    def _query(self, query: str, *parameters: object) -> list[Any]:
-        with connect(self.path) as db:
-            return db.execute(query, parameters).fetchall()
+    def heads(self) -> dict[str, list[Revision]]:
+        """By entry, the revisions that nothing has followed."""
+        with self.reading() as db:
+            revisions = revision_table.read_revisions(db, IS_HEAD)
+        heads = defaultdict(list)
+        for revision in revisions:
+            heads[revision.entry].append(revision)
+        return dict(heads)
 
-    def _revisions(self, condition: str, entry_id: str | None) -> list[Revision]:
-        condition, parameters = (f"{condition} AND entry = ?", [entry_id]) if entry_id else (condition, [])
-        found = self._query(f"SELECT body, entry FROM revisions WHERE {condition} ORDER BY rowid", *parameters)
-        try:
-            return [Revision.from_text(body, entry) for body, entry in found]
-        except ValueError as error:
-            raise StudyDamaged(self.path, error) from error
+    def heads_of(self, entry_id: str) -> list[Revision]:
+        with self.reading() as db:
+            return revision_table.read_revisions(db, f"entry = ? AND {IS_HEAD}", entry_id)
 
+    def revisions(self, entry_id: str | None = None) -> list[Revision]:
+        """Every revision, or every one of an entry, each after its parents."""
+        with self.reading() as db:
+            if entry_id:
+                return revision_table.read_revisions(db, "entry = ?", entry_id)
+            return revision_table.read_revisions(db)
 
-def identified(entry: Entry, photo: Photo) -> Entry:
-    about = photo.metadata
-    return entry._replace(
-        fingerprint=photo.fingerprint,
-        width=photo.width,
-        height=photo.height,
-        file_patient=about.patient,
-        file_eye=about.eye,
-        file_visit=about.visit,
-        mm_per_pixel=about.mm_per_pixel,
-        error="",
-    )
+    def revision_count(self) -> int:
+        with self.reading() as db:
+            return db.execute("SELECT count(*) FROM revisions").fetchone()[0]
 
+    def append(self, revisions: Iterable[Revision]) -> None:
+        with self.writing() as db:
+            revision_table.add_revisions(db, map(seal, revisions))
 
-def write_entries(db: sqlite3.Connection, entries: Iterable[Entry]) -> None:
-    """Update or add entries. One that would take another's file is left out: a second process got there first."""
-    updates = ", ".join(f"{name} = ?{number}" for number, name in enumerate(Entry._fields, 1))
-    for entry in entries:
-        if not db.execute(f"UPDATE OR IGNORE entries SET {updates} WHERE id = ?1", entry).rowcount:
-            add_entries(db, [entry])
+    def held_out(self) -> dict[str, bool]:
+        """For each picture that a retraining run has used: whether it was held out, or learned from."""
+        with self.reading() as db:
+            return {picture: bool(held) for picture, held in db.execute("SELECT picture, held FROM held_out")}
+
+    def hold_out(self, held: Mapping[str, bool]) -> None:
+        with self.writing() as db:
+            write_held_out(db, held)
+
+    def cache_measurements(self) -> None:
+        """Store what each read would else work out anew, as after a migration or a change of definition."""
+        for find_missing, cache in (
+            (entry_table.without_cached_summary, entry_table.cache_summaries),
+            (revision_table.heads_without_cached_measurements, revision_table.cache_measurements),
+        ):
+            with self.reading() as db:
+                missing = find_missing(db)
+            for start in range(0, len(missing), MEASURED_AT_A_TIME):
+                with self.writing() as db:
+                    cache(db, missing[start : start + MEASURED_AT_A_TIME])
 
 
-def add_entries(db: sqlite3.Connection, entries: Iterable[Entry]) -> None:
-    db.executemany(f"INSERT OR IGNORE INTO {_ENTRY_VALUES}", entries)
+def write_properties(db: sqlite3.Connection, values: Mapping[str, Any]) -> None:
+    rows = [(name, json.dumps(value)) for name, value in values.items()]
+    db.executemany("REPLACE INTO properties (name, value) VALUES (?, ?)", rows)
 
 
-def remove_if_untouched(db: sqlite3.Connection, entry_id: str) -> None:
-    if not db.execute("SELECT 1 FROM revisions WHERE entry = ?", [entry_id]).fetchone():
-        db.execute("DELETE FROM entries WHERE id = ?", [entry_id])
-        db.execute("DELETE FROM analyses WHERE entry = ?", [entry_id])
-
-
-def insert_revisions(db: sqlite3.Connection, revisions: Iterable[Revision]) -> int:
-    """Add the revisions that are new, in any order, and count them."""
-    added = 0
-    for revision in revisions:
-        decides = isinstance(revision.state, Grading) and revision.state.status != ""
-        values = revision.id, revision.entry, decides, revision.to_text()
-        if not db.execute("INSERT OR IGNORE INTO revisions VALUES (?, ?, ?, ?)", values).rowcount:
-            continue
-        added += 1
-        db.executemany("INSERT OR IGNORE INTO superseded VALUES (?)", [(parent,) for parent in revision.parents])
-        # A restored backup may not know the entry yet; the next scan finds its file.
-        add_entries(db, [Entry(revision.entry, missing=True, **revision.picture._asdict())])
-        db.execute(
-            "UPDATE entries SET fingerprint = ?, width = ?, height = ? WHERE id = ? AND fingerprint = ''",
-            [*revision.picture[2:], revision.entry],
-        )
-    return added
-
-
-def _is_drawn_in(db: sqlite3.Connection, entry: Entry, region: Box) -> bool:
-    bodies = db.execute(f"SELECT body FROM revisions WHERE entry = ? AND decides AND {_IS_HEAD}", [entry.id])
-    drawn = (Revision.from_text(body).grading.outlines for (body,) in bodies)
-    return any(outlines and region.contains(outlines.disc.centre) for outlines in drawn)
-
-
-def _store_analyses(
-    db: sqlite3.Connection,
-    model: str,
-    siblings: dict[int, tuple[Entry, bool]],
-    photo: Photo,
-    analyses: Sequence[Analysis],
-) -> list[Entry]:
-    first = siblings[min(siblings)][0]
-    if len(analyses) == 2 and not first.model and _is_drawn_in(db, first, analyses[1].region):
-        analyses = analyses[::-1]  # the eye that a grader has outlined already keeps its entry
-    settled = {part for part, (entry, decided) in siblings.items() if decided and entry.model}
-    if settled and len(analyses) != len(siblings):
-        settled = set(siblings)  # a model that splits the photo differently must not renumber graded eyes
-    entries = [entry._replace(tried=model, error="") for part, (entry, _) in siblings.items() if part in settled]
-    for part, analysis in enumerate(analyses if len(settled) < len(siblings) else ()):
-        if part in settled:
-            continue
-        entry = siblings[part][0] if part in siblings else first._replace(id=f"{first.id}-{part + 1}", part=part)
-        entry = identified(entry, photo)._replace(
-            tried=model,
-            model=model,
-            reason=analysis.reason,
-            stretch=analysis.stretch,
-            tilt_probability=analysis.tilt_probability,
-            pixel_eye=analysis.eye,
-            doubt=analysis.doubt,
-            remarks="; ".join(analysis.remarks),
-            shape=json.dumps(measure(analysis.outlines, analysis.stretch)) if analysis.outlines else "",
-        )
-        # One laterality in the metadata cannot be true of two eyes.
-        entries.append(entry._replace(file_eye=None) if len(analyses) > 1 else entry)
-        db.execute("REPLACE INTO analyses VALUES (?, ?)", [entry.id, pack_analysis(analysis)])
-    for part, (entry, _) in siblings.items():
-        if part >= len(analyses) and part not in settled:
-            db.execute("UPDATE entries SET tried = ? WHERE id = ?", [model, entry.id])
-            remove_if_untouched(db, entry.id)
-    return entries
+def write_held_out(db: sqlite3.Connection, held: Mapping[str, bool]) -> None:
+    """A picture stays on the side where it was first put."""
+    db.executemany("INSERT OR IGNORE INTO held_out (picture, held) VALUES (?, ?)", held.items())

@@ -6,13 +6,18 @@ from collections import defaultdict
 from collections.abc import Container, Iterable
 from pathlib import PurePosixPath
 
+from msgspec.structs import replace
+
 from fundus_viewer.photos.photo import Photo, PhotoError
 from fundus_viewer.photos.reading import read_photo
 from fundus_viewer.photos.scanning import Found, scan
 from fundus_viewer.progress import Progress, Reporter, silent
-from fundus_viewer.study.database import StudyUnavailable, transaction
-from fundus_viewer.study.records import Entry
-from fundus_viewer.study.store import Study, add_entries, identified, remove_if_untouched, write_entries
+from fundus_viewer.study.entries import UNCHECKED, Entry
+from fundus_viewer.study.storage.database import StudyUnavailable
+from fundus_viewer.study.storage.entry_table import add_entries, remove_if_untouched, write_entries
+from fundus_viewer.study.store import Study
+
+_UNDECODABLE = "\N{REPLACEMENT CHARACTER}"
 
 
 def unused_id(seed: str, taken: Container[str]) -> str:
@@ -22,34 +27,29 @@ def unused_id(seed: str, taken: Container[str]) -> str:
     return entry_id
 
 
-def new_entries(files: Iterable[Found], taken: set[str]) -> list[Entry]:
+def add_files(db: sqlite3.Connection, files: Iterable[Found]) -> None:
+    taken = {entry_id for (entry_id,) in db.execute("SELECT id FROM entries")}
     entries = []
-    for file in files:
-        entry = Entry(unused_id(f"{file.path} {file.size}", taken), file.path, 0, file.size, file.mtime_ns)
-        if "\ufffd" in file.path:
-            entry = entry._replace(error="the file's name is not valid Unicode; rename it", tried="none")
+    for file in map(_storable, files):
+        entry = _at_file(Entry(id=unused_id(f"{file.path} {file.size}", taken), path=file.path), file)
+        if _UNDECODABLE in file.path:
+            entry = replace(entry, error="the file's name is not valid Unicode; rename it", tried="none")
         taken.add(entry.id)
         entries.append(entry)
-    return entries
-
-
-def storable(file: Found) -> Found:
-    return (
-        file
-        if file.path.isascii()
-        else file._replace(path=file.path.encode(errors="surrogateescape").decode(errors="replace"))
-    )
+    add_entries(db, entries)
 
 
 def sync(study: Study, report: Reporter = silent) -> bool:
     """Add new files, follow moved ones and mark the missing. True when anything changed."""
     if not study.root.is_dir():
         raise StudyUnavailable(f"The folder {study.root} is gone.")
-    files = {file.path: file for file in map(storable, scan(study.root))}
-    entries = study.whole().entries()
-    settled = {e.id: e for e in entries if not e.missing and files.get(e.path) == (e.path, e.size, e.mtime_ns)}
-    loose = [entry for entry in entries if entry.id not in settled]
-    for entry in settled.values():
+    files = {file.path: file for file in map(_storable, scan(study.root))}
+    settled: list[Entry] = []
+    loose: list[Entry] = []
+    for entry in study.whole().entries():
+        is_as_it_was = not entry.missing and files.get(entry.path) == Found(entry.path, entry.size, entry.mtime_ns)
+        (settled if is_as_it_was else loose).append(entry)
+    for entry in settled:
         files.pop(entry.path, None)
     if not files and not loose:
         return False
@@ -57,19 +57,29 @@ def sync(study: Study, report: Reporter = silent) -> bool:
     found_again = _find_again(loose, files, photos)
     found_ids, found_paths = {entry.id for entry in found_again}, {entry.path for entry in found_again}
     lost = [entry for entry in loose if entry.id not in found_ids]
-    fresh = [file for path, file in files.items() if path not in found_paths]
-    with transaction(study.path) as db:
+    with study.writing() as db:
         # All let go of their paths first, since two files may have swapped names.
         db.executemany(
-            "UPDATE entries SET missing = 1 WHERE id = ? AND path = ? AND NOT missing", [e[:2] for e in loose]
+            "UPDATE entries SET missing = 1 WHERE id = ? AND path = ? AND NOT missing",
+            [(entry.id, entry.path) for entry in loose],
         )
         write_entries(db, found_again)
         for entry in lost:
             if not entry.model or entry.path in files:
                 remove_if_untouched(db, entry.id)
-        add_entries(db, new_entries(fresh, {row[0] for row in db.execute("SELECT id FROM entries")}))
-        _take_over_copies(db, lost, settled.values())
+        add_files(db, (file for file in files.values() if file.path not in found_paths))
+        _take_over_copies(db, lost, settled)
         return db.total_changes > 0
+
+
+def _storable(file: Found) -> Found:
+    if file.path.isascii():
+        return file
+    return file._replace(path=file.path.encode(errors="surrogateescape").decode(errors="replace"))
+
+
+def _at_file(entry: Entry, file: Found) -> Entry:
+    return replace(entry, path=file.path, size=file.size, mtime_ns=file.mtime_ns, missing=False)
 
 
 def _identify(study: Study, files: dict[str, Found], report: Reporter) -> dict[str, Photo | PhotoError]:
@@ -83,30 +93,39 @@ def _identify(study: Study, files: dict[str, Found], report: Reporter) -> dict[s
     return photos
 
 
+def _same_path(old: str, new: str) -> bool:
+    return old == new
+
+
+def _same_name(old: str, new: str) -> bool:
+    return PurePosixPath(old).name == PurePosixPath(new).name
+
+
+def _anywhere(old: str, new: str) -> bool:
+    return True
+
+
 def _find_again(loose: list[Entry], files: dict[str, Found], photos: dict[str, Photo | PhotoError]) -> list[Entry]:
     """The loose entries that have a file again, each at its file."""
-    by_picture: dict[str, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+    former_files: dict[str, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))  # by picture, then path
     found = []
     for entry in loose:
         photo = photos.get(entry.path)
         if entry.fingerprint and isinstance(photo, PhotoError) and photo.passing and not entry.missing:
             found.append(entry)  # it cannot be checked now; the next scan tries again
         elif entry.fingerprint:
-            by_picture[entry.fingerprint][entry.path].append(entry)
+            former_files[entry.fingerprint][entry.path].append(entry)
         elif file := files.get(entry.path):
             error = entry.error if entry.size == file.size else ""  # it stands until the file is tried again
-            found.append(entry._replace(size=file.size, mtime_ns=file.mtime_ns, missing=False, error=error, tried=""))
+            found.append(replace(_at_file(entry, file), error=error, tried=""))
     taken = {entry.path for entry in found}
     waiting = {path: photo for path, photo in photos.items() if isinstance(photo, Photo) and path not in taken}
-    # Among copies of one picture: first those that stayed, then those that kept their name, then any.
-    for likeness in (str, lambda path: PurePosixPath(path).name, lambda path: ""):
+    for fits in (_same_path, _same_name, _anywhere):  # there may be several copies of one picture
         for path, photo in list(waiting.items()):
-            former = by_picture.get(photo.fingerprint, {})
-            if match := next((old for old in former if likeness(old) == likeness(path)), None):
-                siblings = former.pop(match)
-                for entry in siblings:
-                    entry = identified(entry, photo)._replace(missing=False, **files[path]._asdict())
-                    found.append(entry._replace(file_eye=None) if len(siblings) > 1 else entry)
+            former = former_files[photo.fingerprint]
+            if old_path := next((old for old in former if fits(old, path)), None):
+                eyes = former.pop(old_path)
+                found += [_at_file(entry.identified(photo, len(eyes)), files[path]) for entry in eyes]
                 del waiting[path]
     return found
 
@@ -115,11 +134,9 @@ def _take_over_copies(db: sqlite3.Connection, lost: list[Entry], present: Iterab
     """A graded photo that was copied one day and deleted the next has moved."""
     if not lost:
         return
-    graded = {row[0] for row in db.execute("SELECT DISTINCT entry FROM revisions")}
-    copies = {
-        (entry.fingerprint, entry.part): entry for entry in present if entry.fingerprint and entry.id not in graded
-    }
+    graded = {entry_id for (entry_id,) in db.execute("SELECT DISTINCT entry FROM revisions")}
+    copies = {(each.fingerprint, each.part): each for each in present if each.fingerprint and each.id not in graded}
     for entry in lost:
         if entry.id in graded and (copy := copies.pop((entry.fingerprint, entry.part), None)):
             remove_if_untouched(db, copy.id)
-            write_entries(db, [entry._replace(path=copy.path, size=-1, missing=False)])
+            write_entries(db, [replace(entry, path=copy.path, size=UNCHECKED, missing=False)])

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image
 
-from fundus_viewer.anatomy.outline import Floats, Pixels
+from fundus_viewer.anatomy.outline import Floats, Pixels, Point
 
 # Shipped with scikit-image.
 OTHER_PICTURES = (
@@ -20,6 +20,11 @@ OTHER_PICTURES = (
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def _size_of(pixels: Pixels) -> tuple[int, int]:
+    height, width, _ = pixels.shape
+    return width, height
 
 
 def _smooth_noise(rng: Generator, shape: tuple[int, ...], cells: int) -> np.ndarray:
@@ -38,14 +43,16 @@ def another_camera(pixels: Pixels, rng: Generator, strength: float) -> Pixels:
         gain *= 1, rng.uniform(0.65, 1), rng.uniform(0.1, 0.6)
     curve = ((np.arange(256)[:, None] / 160) ** gamma * 160 * gain).astype(np.float32)
     # A burnt-out cup has no edge to learn, so the brightest green may clip only a little.
-    curve *= min(1, 275 / max(curve[pixels[::4, ::4, 1].max(), 1], 1))
+    brightest_green = curve[pixels[::4, ::4, 1].max(), 1]
+    curve *= min(1, 275 / max(brightest_green, 1))
     image = cv2.LUT(pixels, curve[None])
     if rng.random() < 0.5:
         grey = rng.uniform(-0.3, 0.5) * strength
         mixing = np.eye(3) * (1 - grey) + grey / 3 + rng.normal(0, 0.04 * strength, (3, 3))
         image = cv2.transform(image, mixing)
     if rng.random() < 0.5:
-        image = image * np.exp(0.15 * strength * _smooth_noise(rng, image.shape, int(rng.integers(2, 5))))[..., None]
+        lighting = np.exp(0.15 * strength * _smooth_noise(rng, image.shape, cells=int(rng.integers(2, 5))))
+        image = image * lighting[..., None]
     if rng.random() < 0.3:
         image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.4, 0.6 + 1.4 * strength))
     elif rng.random() < 0.15:
@@ -59,14 +66,15 @@ def another_camera(pixels: Pixels, rng: Generator, strength: float) -> Pixels:
         shrink = rng.uniform(0.33, 0.8)
         result = cv2.resize(result, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
     if rng.random() < 0.25:
-        encoded = cv2.imencode(".jpg", result[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(50, 95))])[1]
+        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(50, 95))]
+        _, encoded = cv2.imencode(".jpg", cv2.cvtColor(result, cv2.COLOR_RGB2BGR), quality)
         result = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))
-    return np.asarray(cv2.resize(result, pixels.shape[1::-1]), np.uint8)
+    return np.asarray(cv2.resize(result, _size_of(pixels)), np.uint8)
 
 
 def with_atrophy(pixels: Pixels, disc: Floats, rng: Generator) -> Pixels:
     """Pale patches around the disc and elsewhere. `disc` is the disc's mask, at any size."""
-    inside = cv2.resize(disc.astype(np.float32), pixels.shape[1::-1])
+    inside = cv2.resize(disc.astype(np.float32), _size_of(pixels))
     radius = max(float(np.sqrt(inside.sum() / np.pi)), 4)
     around = cv2.GaussianBlur(inside, (0, 0), radius * rng.uniform(0.5, 1.2))
     land = _smooth_noise(rng, pixels.shape, int(rng.integers(4, 9))) + 0.3 * _smooth_noise(rng, pixels.shape, 24)
@@ -101,10 +109,16 @@ def with_glare(pixels: Pixels, rng: Generator) -> Pixels:
     return np.asarray(image.clip(0, 255), np.uint8)
 
 
-def through_aperture(pixels: Pixels, centre: tuple[float, float], radius: float) -> Pixels:
-    aperture = np.zeros(pixels.shape[:2], np.uint8)
-    cv2.circle(aperture, (round(centre[0]), round(centre[1])), round(radius), (1,), cv2.FILLED)
-    return pixels * aperture[..., None]
+def through_aperture(image: np.ndarray, centre: Point, radius: float) -> np.ndarray:
+    """A picture or a map, black outside a circle."""
+    aperture = np.zeros(image.shape, np.uint8)
+    cv2.circle(aperture, (round(centre[0]), round(centre[1])), round(radius), (1, 1, 1), cv2.FILLED)
+    return image * aperture
+
+
+def round_field(square: np.ndarray) -> np.ndarray:
+    middle = len(square) / 2
+    return through_aperture(square, (middle, middle), middle)
 
 
 def with_text(pixels: Pixels, rng: Generator) -> Pixels:
@@ -144,7 +158,8 @@ def no_fundus(rng: Generator, side: int) -> Pixels:
         image = (image * (1, rng.uniform(0.4, 0.8), rng.uniform(0.1, 0.5))).astype(np.uint8)
     image = np.ascontiguousarray(image)
     if rng.random() < 0.35:
-        return through_aperture(image, (side / 2, side / 2), side / 2)
-    if bars := int(side * rng.uniform(0, 0.2) * (rng.random() < 0.6)):
+        return round_field(image)
+    bars = int(side * rng.uniform(0, 0.2))
+    if rng.random() < 0.6 and bars:
         image[:bars] = image[-bars:] = 0
     return image

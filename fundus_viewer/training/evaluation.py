@@ -1,21 +1,33 @@
 """Scoring a model against people's outlines and verdicts."""
 
+import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
 
-from fundus_viewer.anatomy.analysis import DOUBTFUL, Analysis, Part, called_tilted
+from fundus_viewer.anatomy.analysis import DOUBTFUL, Analysis, says_tilted
 from fundus_viewer.anatomy.outline import dice
 from fundus_viewer.errors import FundusError
 from fundus_viewer.progress import Progress, Reporter, silent
 from fundus_viewer.training.examples import Example
 from fundus_viewer.vision.batching import analyse_files
-from fundus_viewer.vision.pipeline import Analyzer
+from fundus_viewer.vision.pipeline.analyzer import Analyzer
+
+RESAMPLES = 500
+
+
+class Vcdrs(NamedTuple):
+    person: float
+    model: float
+
+
+class Tilt(NamedTuple):
+    truth: bool
+    probability: float
 
 
 @dataclass(frozen=True)
@@ -25,11 +37,11 @@ class Case:
     example: Example
     analysis: Analysis
 
-    def dice(self, part: Part) -> float | None:
-        truth, found = self.example.outlines, self.analysis.outlines
-        if truth is None or (part == "cup" and not truth.cup_known):
+    def dice(self, name: str) -> float | None:
+        truth, found = self.example.marks, self.analysis.marks
+        if truth is None or not truth.knows(name):
             return None
-        return dice(truth.part(part), found.part(part)) if found else 0.0
+        return dice(truth.outline(name), found.outline(name)) if found else 0.0
 
     @cached_property
     def overlap(self) -> float | None:
@@ -38,21 +50,32 @@ class Case:
         return float(np.mean(known)) if known else None
 
     @property
-    def vcdrs(self) -> tuple[float, float] | None:
-        """The person's and the model's."""
-        truth, found = self.example.outlines, self.analysis.outlines
-        return None if truth is None or truth.vcdr is None else (truth.vcdr, (found.vcdr or 0.0) if found else 0.0)
+    def vcdrs(self) -> Vcdrs | None:
+        truth, found = self.example.marks, self.analysis.marks
+        if truth is None or truth.vcdr is None:
+            return None
+        return Vcdrs(truth.vcdr, found.vcdr if found and found.vcdr else 0.0)
 
     @property
-    def tilt(self) -> tuple[bool, float] | None:
+    def vcdr_error(self) -> float | None:
+        return abs(self.vcdrs.model - self.vcdrs.person) if self.vcdrs else None
+
+    @property
+    def tilt(self) -> Tilt | None:
         truth, probability = self.example.tilted, self.analysis.tilt_probability
-        if truth is None or (probability is None and self.analysis.outlines):
-            return None  # a model without a classifier is not scored on tilt
-        return truth, float(not truth) if probability is None else probability
+        if truth is None:
+            return None
+        if self.analysis.marks is None:
+            return Tilt(truth, 0.0 if truth else 1.0)
+        return None if probability is None else Tilt(truth, probability)  # a model may have no classifier
+
+    @property
+    def brier_score(self) -> float | None:
+        return (self.tilt.probability - self.tilt.truth) ** 2 if self.tilt else None
 
 
-class Figure(NamedTuple):
-    """A value with its 95% confidence interval."""
+class Estimate(NamedTuple):
+    """A figure with its 95% confidence interval."""
 
     value: float
     low: float
@@ -67,69 +90,71 @@ def run_cases(analyzer: Analyzer, examples: Sequence[Example], report: Reporter 
             example = examples[index]
             if outcome.error:
                 raise FundusError(f"{example.path}: {outcome.error}.")
-            x, y = (
-                example.outlines.disc.centre
-                if example.outlines
-                else (example.region or outcome.analyses[0].region).centre
-            )
-            nearest = min(outcome.analyses, key=lambda a: np.hypot(a.region.centre[0] - x, a.region.centre[1] - y))
-            cases[index] = Case(example, nearest)
+            cases[index] = Case(example, _of_the_same_eye(example, outcome.analyses))
         report(Progress("Scoring", len(cases), len(examples)))
     return [cases[index] for index in range(len(examples))]
 
 
 def auc(truth_and_score: np.ndarray) -> float:
-    positive = truth_and_score[:, 0] == 1
-    count = int(positive.sum())
-    if count in (0, len(positive)):
+    """From a row for each photo. NaN where all have the same truth."""
+    from sklearn import metrics
+
+    truth, score = truth_and_score.T
+    if truth.min() == truth.max():
         return np.nan
-    return float((rankdata(truth_and_score[:, 1])[positive].mean() - (count + 1) / 2) / (len(positive) - count))
+    return float(metrics.roc_auc_score(truth, score))
 
 
-def summarise(cases: Sequence[Case]) -> dict[str, Figure]:
+def summarise(cases: Sequence[Case]) -> dict[str, Estimate]:
     """Every figure that the labels allow. Intervals come from resampling patients, or photos where unknown."""
-    samples: dict[str, dict[object, list[object]]] = defaultdict(lambda: defaultdict(list))
+    values: dict[str, dict[Hashable, list[object]]] = defaultdict(lambda: defaultdict(list))  # by figure, then patient
+    judges_tilt = any(case.analysis.tilt_probability is not None for case in cases)
     for number, case in enumerate(cases):
-        owner = (case.example.dataset, case.example.patient) if case.example.patient else number
-        for name, value in _values(case).items():
-            samples[name][owner].append(value)
-    figures = {
-        name: _bootstrap(
-            [np.array(values, float) for values in groups.values()], auc if name == "tilt_auc" else np.mean
-        )
-        for name, groups in samples.items()
-    }
-    has_tilt = any(case.analysis.tilt_probability is not None for case in cases)
-    return {name: f for name, f in figures.items() if not np.isnan(f.value) and (has_tilt or "tilt" not in name)}
+        patient = (case.example.dataset, case.example.patient) if case.example.patient else number
+        for name, value in _values(case, judges_tilt).items():
+            values[name][patient].append(value)
+    figures = {}
+    for name, by_patient in values.items():
+        groups = [np.array(of_patient, float) for of_patient in by_patient.values()]
+        if estimate := _bootstrap(groups, auc if name == "tilt_auc" else np.mean):
+            figures[name] = estimate
+    return figures
 
 
-def _values(case: Case) -> dict[str, object]:
+def _of_the_same_eye(example: Example, analyses: Sequence[Analysis]) -> Analysis:
+    """A photo may show two."""
+    place = example.marks.disc if example.marks else example.region or analyses[0].region
+    return min(analyses, key=lambda analysis: math.dist(analysis.region.centre, place.centre))
+
+
+def _values(case: Case, judges_tilt: bool) -> dict[str, object]:
     analysis = case.analysis
     values: dict[str, object] = {
-        "no_result": analysis.outlines is None,
+        "no_result": analysis.marks is None,
         "doubtful": analysis.doubt is None or analysis.doubt >= DOUBTFUL,
     }
-    for part in ("disc", "cup"):
-        if (overlap := case.dice(part)) is not None:
-            values |= {f"{part}_dice": overlap, f"{part}_iou": overlap / (2 - overlap)}
-    if case.vcdrs:
-        bias = case.vcdrs[1] - case.vcdrs[0]
-        values |= {"vcdr_error": abs(bias), "vcdr_bias": bias}
-    if case.tilt:
-        right = called_tilted(case.tilt[1]) == case.tilt[0]
-        values |= {"tilt_auc": case.tilt, "tilt_accuracy": right}
-        values["tilt_sensitivity" if case.tilt[0] else "tilt_specificity"] = right
+    for name in ("disc", "cup"):
+        if (overlap := case.dice(name)) is not None:
+            values |= {f"{name}_dice": overlap, f"{name}_iou": overlap / (2 - overlap)}
+    if vcdrs := case.vcdrs:
+        values |= {"vcdr_error": case.vcdr_error, "vcdr_bias": vcdrs.model - vcdrs.person}
+    if judges_tilt and (tilt := case.tilt):
+        is_right = says_tilted(tilt.probability) == tilt.truth
+        values |= {"tilt_auc": tilt, "tilt_accuracy": is_right}
+        values["tilt_sensitivity" if tilt.truth else "tilt_specificity"] = is_right
     if case.example.eye:
         values["eye_right"] = analysis.eye == case.example.eye
     return values
 
 
-def _bootstrap(groups: list[np.ndarray], statistic: Callable[[np.ndarray], float]) -> Figure:
-    values = np.concatenate(groups)
+def _bootstrap(groups: list[np.ndarray], statistic: Callable[[np.ndarray], float]) -> Estimate | None:
+    values, sizes = np.concatenate(groups), [len(group) for group in groups]
     if np.isnan(value := float(statistic(values))):
-        return Figure(value, value, value, len(values))
-    rng, sizes = np.random.default_rng(0), [len(group) for group in groups]
-    draws = (rng.multinomial(len(groups), np.full(len(groups), 1 / len(groups))) for _ in range(500))
-    resampled = [statistic(np.repeat(values, np.repeat(times, sizes), axis=0)) for times in draws]
+        return None
+    rng, even_chances = np.random.default_rng(0), np.full(len(groups), 1 / len(groups))
+    resampled = []
+    for _ in range(RESAMPLES):
+        times_drawn = rng.multinomial(len(groups), even_chances)
+        resampled.append(statistic(np.repeat(values, np.repeat(times_drawn, sizes), axis=0)))
     low, high = np.nanpercentile(resampled, [2.5, 97.5])
-    return Figure(value, float(low), float(high), len(values))
+    return Estimate(value, float(low), float(high), len(values))

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
@@ -13,17 +12,16 @@ from fundus_viewer.training.examples import Example
 
 def group_examples(examples: Sequence[Example]) -> list[int]:
     """A number per example, shared by one patient's photos and by near-duplicates of an unknown patient's."""
-    owners = [(e.dataset, e.patient) if e.patient else str(e.path) for e in examples]
+    owners = [(each.dataset, each.patient) if each.patient else str(each.path) for each in examples]
     numbers = {owner: number for number, owner in enumerate(dict.fromkeys(owners))}
     codes = np.array([numbers[owner] for owner in owners])
     linked = codes[:, None] == codes
     unknown = np.array([not example.patient for example in examples])
     if unknown.any():
-        patterns = np.stack([vessel_pattern(e.read(), e.outlines.disc if e.outlines else None) for e in examples])
-        flat, mirrored = patterns.reshape(len(examples), -1), patterns[:, :, ::-1].reshape(len(examples), -1)
-        alike = cv2.max(flat @ flat.T, flat @ mirrored.T) >= SAME_EYE
-        linked |= alike & (unknown[:, None] | unknown)
-    return connected_components(linked, directed=False)[1].tolist()
+        either_unknown = unknown[:, None] | unknown
+        linked |= either_unknown & _look_alike(examples)
+    _, groups = connected_components(linked, directed=False)
+    return groups.tolist()
 
 
 def assign_folds(examples: Sequence[Example], folds: int, seed: int) -> list[int]:
@@ -32,12 +30,20 @@ def assign_folds(examples: Sequence[Example], folds: int, seed: int) -> list[int
     for index, label in enumerate(group_examples(examples)):
         members[label].append(index)
     groups = list(members.values())
-    counts: dict[tuple[str, bool], np.ndarray] = defaultdict(lambda: np.zeros(folds))
+    fold_sizes: dict[tuple[str, bool], np.ndarray] = defaultdict(lambda: np.zeros(folds))  # by stratum
     assigned = np.zeros(len(examples), int)
     for number in np.random.default_rng(seed).permutation(len(groups)):
         group = groups[number]
-        stratum = counts[examples[group[0]].dataset, any(examples[index].tilted for index in group)]
-        fold = int(np.argmin(stratum + 1e-6 * sum(counts.values())))
-        assigned[group] = fold
-        stratum[fold] += len(group)
+        in_stratum = fold_sizes[examples[group[0]].dataset, any(examples[index].tilted for index in group)]
+        in_all = np.sum(list(fold_sizes.values()), axis=0)
+        _, _, smallest_fold = min(zip(in_stratum, in_all, range(folds), strict=True))
+        assigned[group] = smallest_fold
+        in_stratum[smallest_fold] += len(group)
     return assigned.tolist()
+
+
+def _look_alike(examples: Sequence[Example]) -> np.ndarray:
+    """For each pair, whether their vessels match, as they are or mirrored."""
+    patterns = np.stack([vessel_pattern(each.read(), each.marks.disc if each.marks else None) for each in examples])
+    plain, mirrored = patterns.reshape(len(examples), -1), np.flip(patterns, axis=2).reshape(len(examples), -1)
+    return np.maximum(plain @ plain.T, plain @ mirrored.T) >= SAME_EYE

@@ -1,11 +1,15 @@
 """Losses. Each skips the targets that are NaN, so an unknown cup teaches nothing."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from fundus_viewer.vision.model_file import NetworkSpec
 from fundus_viewer.vision.networks import Output
+
+Loss = Callable[[NetworkSpec, Output, Tensor, Tensor], Tensor]  # the last two are the maps and scores to learn
 
 _SCORE_WEIGHTS = {"fundus": 0.3, "right_eye": 0.5, "ovality": 1.0}
 
@@ -24,7 +28,8 @@ def combined_loss(spec: NetworkSpec, output: Output, maps: Tensor, scores: Tenso
     total = scores.new_zeros(())
     if output.maps is not None:
         logits = functional.interpolate(output.maps.float().contiguous(), maps.shape[-2:], mode="bilinear")
-        known, truth = ~maps[:, :, 0, 0].isnan(), maps.nan_to_num()
+        known = ~maps[:, :, 0, 0].isnan()  # an unknown map is NaN throughout
+        truth = maps.nan_to_num()
         entropy = functional.binary_cross_entropy_with_logits(logits, truth, reduction="none").mean((2, 3))
         total = total + len(spec.maps) * _known_mean(2 * entropy + _log_dice(logits.sigmoid(), truth, 10), known)
     if output.scores is None:

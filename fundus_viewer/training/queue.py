@@ -4,17 +4,17 @@ import hashlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fundus_viewer.anatomy.analysis import called_tilted
-from fundus_viewer.study.patients import owner
-from fundus_viewer.study.rows import Row, outlines_of
+from fundus_viewer.study.patients import Owner, owner
+from fundus_viewer.study.revisions import ACCEPTED_OR_CORRECTED
+from fundus_viewer.study.rows import Row, load_marks, load_proposal
+from fundus_viewer.study.storage.encoding import marks_for_digest
 from fundus_viewer.study.store import Study
 from fundus_viewer.training.examples import Example
+from fundus_viewer.vision.model_file import Role
 
 MIN_CORRECTED = 12
 MIN_VERDICTS = 8  # against the model, beside as many other eyes: the gate tests on both
 MIN_PATIENTS = 7
-MIN_HELD_OUT = 4  # patients
-HELD_OUT_SHARE = 0.3
 WORTH_A_RUN = 30
 
 
@@ -23,17 +23,21 @@ class Readiness(NamedTuple):
     tilt: bool
     message: str
 
+    def suffices_for(self, role: Role) -> bool:
+        return self.tilt if role is Role.CLASSIFIER else self.outlines
+
 
 def teaches_outlines(row: Row) -> bool:
-    return row.status in ("accepted", "corrected")
+    return row.status in ACCEPTED_OR_CORRECTED
 
 
 def teaches_tilt(row: Row) -> bool:
-    return row.grading.tilted is not None and row.shape is not None
+    return row.grading.tilted is not None and row.measurements is not None
 
 
 def contradicts_model(row: Row) -> bool:
-    return teaches_tilt(row) and row.tilted != bool(called_tilted(row.tilt_probability))
+    """A model that gave no verdict has not called the disc tilted."""
+    return teaches_tilt(row) and row.tilted != bool(row.model_says_tilted)
 
 
 def candidates(rows: Sequence[Row]) -> list[Row]:
@@ -52,64 +56,66 @@ def picture_key(row: Row) -> str:
 def most_instructive(rows: Sequence[Row], count: int = 10) -> list[Row]:
     """The unreviewed eyes that the model is least sure of, one for each patient."""
     unreviewed = [row for row in rows if row.status == "automatic" and not row.entry.missing]
-    by_patient: dict[tuple[str, str], Row] = {}
-    for row in sorted(unreviewed, key=lambda row: -(row.doubt or 0)):
-        if len(by_patient) < count:
-            by_patient.setdefault(owner(row), row)
+    by_patient: dict[Owner, Row] = {}
+    for row in sorted(unreviewed, key=lambda row: row.doubt or 0, reverse=True):
+        by_patient.setdefault(owner(row), row)
+        if len(by_patient) == count:
+            break
     return list(by_patient.values())
 
 
 def readiness(queue: Sequence[Row]) -> Readiness:
     corrected = {picture_key(row): row for row in queue if row.status == "corrected"}
-    patients = len({owner(row) for row in corrected.values()})
     against = sum(map(contradicts_model, queue))
-    lacking = max(MIN_CORRECTED - len(corrected), MIN_PATIENTS - patients)
-    tilt = min(against, len(queue) - against) >= MIN_VERDICTS
-    if lacking > 0:
-        whose = " of other patients" if MIN_PATIENTS - patients > max(MIN_CORRECTED - len(corrected), 0) else ""
-        more = f"{lacking} more corrected eye{'s' * (lacking > 1)}{whose}"
-        need = f"{more} {'are' if lacking > 1 else 'is'} needed (at least {MIN_CORRECTED}, of {MIN_PATIENTS} patients)."
-        return Readiness(
-            False,
-            tilt,
-            f"There are enough tilt verdicts for a run. For the outlines, {need}" if tilt else f"Too few eyes: {need}",
-        )
+    for_tilt = min(against, len(queue) - against) >= MIN_VERDICTS
+    if need := _corrections_needed(len(corrected), len({owner(row) for row in corrected.values()})):
+        opening = "There are enough tilt verdicts for a run. For the outlines," if for_tilt else "Too few eyes:"
+        return Readiness(outlines=False, tilt=for_tilt, message=f"{opening} {need}")
     if len(corrected) < WORTH_A_RUN:
-        return Readiness(
-            True,
-            tilt,
-            f"{len(corrected)} corrected eyes are enough to try. About {WORTH_A_RUN} make a gain easier to show.",
-        )
-    return Readiness(True, tilt, f"{len(corrected)} corrected eyes: a run is worthwhile.")
+        message = f"{len(corrected)} corrected eyes are enough to try. About {WORTH_A_RUN} make a gain easier to show."
+    else:
+        message = f"{len(corrected)} corrected eyes: a run is worthwhile."
+    return Readiness(outlines=True, tilt=for_tilt, message=message)
 
 
-def labels_digest(queue: Sequence[Row], role: str) -> str:
-    """Changes when this network has other labels to learn from."""
-    labels = {
-        "finder": [
-            (picture_key(row), row.grading.drawn) for row in queue if teaches_outlines(row) and row.grading.pointed_out
-        ],
-        "outliner": [(picture_key(row), row.grading.drawn) for row in queue if teaches_outlines(row)],
-        "classifier": [(picture_key(row), str(row.grading.tilted)) for row in queue if teaches_tilt(row)],
-    }[role]
+def labels_digest(queue: Sequence[Row], role: Role) -> str:
+    """Changes when this network has other labels to learn from; empty when it has none. Models store it."""
+    if role is Role.CLASSIFIER:
+        labels = [(picture_key(row), str(row.grading.tilted)) for row in queue if teaches_tilt(row)]
+    else:
+        rows = [row for row in queue if teaches_outlines(row) and (role is Role.OUTLINER or row.grading.disc_missed)]
+        labels = [(picture_key(row), marks_for_digest(row.grading.marks)) for row in rows]
     return hashlib.sha256(repr(sorted(labels)).encode()).hexdigest()[:16] if labels else ""
 
 
 def as_example(study: Study, row: Row) -> Example:
-    """Outlines that nobody has accepted are marked as the model's: they only place a tilt verdict's crop."""
-    analysis = study.analysis(row.entry.id)
-    outlines = outlines_of(study, row)
+    """Marks that nobody has accepted count as the model's: they only place a tilt verdict's crop."""
+    marks, proposal = load_marks(study, row), load_proposal(study, row)
+    region = proposal.evidence.region if proposal and proposal.evidence else None
     return Example(
-        row.file,
-        study.photo_path(row.entry),
+        name=row.file,
+        path=study.photo_path(row.entry),
         patient=row.facts.patient,
-        outlines=outlines,
+        marks=marks,
         tilted=row.grading.tilted,
         eye=None if row.eye_source == "pixels" else row.eye,
-        region=analysis.region if analysis and outlines and analysis.region.contains(outlines.disc.centre) else None,
+        region=region if region and marks and region.contains(marks.disc.centre) else None,
         model_labelled=not teaches_outlines(row),
         corrected=row.status == "corrected",
-        pointed_out=row.grading.pointed_out,
+        disc_missed=row.grading.disc_missed,
         contradicts=contradicts_model(row),
+        fingerprint=row.entry.fingerprint,
         picture=picture_key(row),
     )
+
+
+def _corrections_needed(eyes: int, patients: int) -> str:
+    """In words; empty when there are enough."""
+    eyes_lacking, patients_lacking = MIN_CORRECTED - eyes, MIN_PATIENTS - patients
+    lacking = max(eyes_lacking, patients_lacking)
+    if lacking <= 0:
+        return ""
+    noun, verb = ("eye", "is") if lacking == 1 else ("eyes", "are")
+    whose = " of other patients" if patients_lacking > eyes_lacking else ""
+    least = f"at least {MIN_CORRECTED}, of {MIN_PATIENTS} patients"
+    return f"{lacking} more corrected {noun}{whose} {verb} needed ({least})."

@@ -8,53 +8,59 @@ from typing import NamedTuple
 import numpy as np
 
 from fundus_viewer.progress import Progress, Reporter
+from fundus_viewer.training import finetuning
 from fundus_viewer.training.evaluation import Case, run_cases
-from fundus_viewer.training.finetuning import fine_tune, steps_for
-from fundus_viewer.training.gate import Split, Verdict, judge_outlines, judge_tilt
+from fundus_viewer.training.gate import Verdict, judge_outlines, judge_tilt
+from fundus_viewer.training.holding_out import Split
 from fundus_viewer.vision.device import Device
-from fundus_viewer.vision.model_file import ModelFile, Weights, as_stored
+from fundus_viewer.vision.model_file import ModelFile, Role, Weights, as_stored
 from fundus_viewer.vision.networks import Network
-from fundus_viewer.vision.pipeline import Analyzer
+from fundus_viewer.vision.pipeline.analyzer import Analyzer
 
 CURVE_POINTS = 5
 CURVE_EYES = 16
 
 
 class Run(NamedTuple):
-    weights: dict[str, Weights]  # of the networks that passed
+    weights: dict[Role, Weights]  # of the networks that passed
     verdicts: list[Verdict]
-    old: list[Case]
-    new: list[Case]
+    old: Sequence[Case] = ()
+    new: Sequence[Case] = ()
+    eyes_learned: int = 0
 
 
-def retrain_networks(model: ModelFile, roles: Collection[str], parts: Split, device: Device, report: Reporter) -> Run:
-    def cases(weights: dict[str, Weights], count: int | None = None) -> list[Case]:
-        return run_cases(Analyzer(replace(model, weights=model.weights | weights), device), parts.held[:count])
+def retrain_networks(model: ModelFile, roles: Collection[Role], split: Split, device: Device, report: Reporter) -> Run:
+    def cases_with(weights: dict[Role, Weights], count: int | None = None) -> list[Case]:
+        return run_cases(Analyzer(replace(model, weights=model.weights | weights), device), split.held[:count])
 
-    def watch(role: str, total: int, network: Network, step: int, loss: float) -> None:
+    def watch(role: Role, total: int, network: Network, step: int, loss: float) -> None:
         # The curve is only shown. Choosing a step by it would flatter the gate.
-        due = role == "outliner" and (step == 1 or step % (total // CURVE_POINTS) == 0)
-        score = _overlap(cases({role: network.export_weights()}, CURVE_EYES)) if due else None
+        is_due = role is Role.OUTLINER and (step == 1 or step % (total // CURVE_POINTS) == 0)
+        score = _mean_overlap(cases_with({role: network.export_weights()}, CURVE_EYES)) if is_due else None
         report(Progress(f"Training the {role}", step, total, loss, score))
 
     trained = {}
     for role in roles:
-        examples = [example for example in parts.learn if role == "classifier" or not example.model_labelled]
-        on_step = partial(watch, role, steps_for(role, len(examples)))
-        trained[role] = as_stored(fine_tune(model, role, examples, device, on_step))
+        examples = [example for example in split.learn if role is Role.CLASSIFIER or not example.model_labelled]
+        on_step = partial(watch, role, finetuning.steps_for(role, len(examples)))
+        trained[role] = as_stored(finetuning.fine_tune(model, role, examples, device, on_step))
     report(Progress("Comparing the old and the new model", 0, 0))
-    old = new = cases({})
-    passed, verdicts = dict[str, Weights](), []
-    if outlining := {role: weights for role, weights in trained.items() if role != "classifier"}:
-        new = cases(outlining)
-        verdicts.append(judge_outlines(old, new, parts))
-        passed |= outlining if verdicts[-1].passed else {}
-    if "classifier" in trained:
-        verdicts.append(judge_tilt(old, cases(passed | {"classifier": trained["classifier"]}), parts))
-        passed |= {"classifier": trained["classifier"]} if verdicts[-1].passed else {}
-    return Run(passed, verdicts, old, new)
+    classifier = trained.pop(Role.CLASSIFIER, None)
+    old = new = cases_with({})
+    passed: dict[Role, Weights] = {}
+    verdicts = []
+    if trained:  # the finder and the outliner pass or fail together
+        new = cases_with(trained)
+        verdicts.append(judge_outlines(old, new, split))
+        if verdicts[-1].passed:
+            passed.update(trained)
+    if classifier:
+        verdicts.append(judge_tilt(old, cases_with(passed | {Role.CLASSIFIER: classifier}), split))
+        if verdicts[-1].passed:
+            passed[Role.CLASSIFIER] = classifier
+    return Run(passed, verdicts, old, new, eyes_learned=len(split.learn))
 
 
-def _overlap(cases: Sequence[Case]) -> float | None:
+def _mean_overlap(cases: Sequence[Case]) -> float | None:
     overlaps = [case.overlap or 0 for case in cases if not case.example.model_labelled]
     return float(np.mean(overlaps)) if overlaps else None

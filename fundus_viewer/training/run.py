@@ -13,15 +13,17 @@ import torch
 
 from fundus_viewer.errors import FundusError
 from fundus_viewer.progress import Progress, Reporter
-from fundus_viewer.training import lessons
+from fundus_viewer.training import transforms
+from fundus_viewer.training.dataset import BatchDataset, chances_of
 from fundus_viewer.training.examples import Example
-from fundus_viewer.training.recipes import RECIPES, Course
-from fundus_viewer.training.trainer import Batches, fit
+from fundus_viewer.training.recipes import RECIPES, NetworkRecipe
+from fundus_viewer.training.samples import LoadedExample, load_example
+from fundus_viewer.training.trainer import fit
 from fundus_viewer.vision.device import Device
-from fundus_viewer.vision.model_file import Description, ModelFile, blended
+from fundus_viewer.vision.model_file import SUFFIX, Description, ModelFile, Role, Weights, blended
 from fundus_viewer.vision.networks import Inception, MobileUNet, Network, build_network
 
-CLOSING_FROM = 0.62
+CLOSING_FROM = 0.62  # of the steps
 
 
 @dataclass(frozen=True)
@@ -32,23 +34,23 @@ class Plan:
     seed: int = 0
     blend: float = 0  # the share of the starting model's weights that is mixed back in at the end
 
-    def courses(self, start: ModelFile | None) -> dict[str, Course]:
+    def networks(self, start: ModelFile | None) -> dict[Role, NetworkRecipe]:
+        """Those to train, with this plan's steps and batch."""
         if self.recipe not in RECIPES:
             raise FundusError(f"There is no recipe “{self.recipe}”. Choose from: {', '.join(RECIPES)}.")
-        recipe = RECIPES[self.recipe]
-        if unknown := set(self.steps) - {*recipe, "all"}:
-            raise FundusError(f"The recipe “{self.recipe}” has no “{min(unknown)}”, only: {', '.join(recipe)}.")
-        courses = {}
-        for role, course in recipe.items():
-            steps, batch = (
-                self.steps.get(role, self.steps.get("all", course.schedule.steps)),
-                self.batch or course.schedule.batch,
-            )
-            if steps:
-                courses[role] = replace(course, schedule=replace(course.schedule, steps=steps, batch=batch))
-        if self.blend and (fresh := [role for role in courses if not _continues(courses[role], role, start)]):
-            raise FundusError(f"There is nothing to blend the {fresh[0]} with: start from a model of the same recipe.")
-        return courses
+        recipes = RECIPES[self.recipe]
+        if unknown := set(self.steps) - {*recipes, "all"}:
+            raise FundusError(f"The recipe “{self.recipe}” has no “{min(unknown)}”, only: {', '.join(recipes)}.")
+        planned = {}
+        for role, recipe in recipes.items():
+            steps = self.steps.get(role, self.steps.get("all", recipe.schedule.steps))
+            if not steps:
+                continue
+            if self.blend and not _weights_to_continue(recipe, role, start):
+                raise FundusError(f"There is nothing to blend the {role} with: start from a model of the same recipe.")
+            schedule = replace(recipe.schedule, steps=steps, batch=self.batch or recipe.schedule.batch)
+            planned[role] = replace(recipe, schedule=schedule)
+        return planned
 
 
 def train_networks(
@@ -65,42 +67,35 @@ def train_networks(
     `labelled_by` is the id of the model that gave the examples' model-labelled parts.
     """
     specs, weights = (dict(start.description.networks), dict(start.weights)) if start else ({}, {})
-    record: dict[str, Any] = {}
-    for role, course in plan.courses(start).items():
-        taken = [example for example in examples if course.takes(example)]
+    parent = start.description.id if start else ""
+    records: dict[Role, dict[str, Any]] = {}
+    for role, recipe in plan.networks(start).items():
+        taken = [example for example in examples if recipe.takes(example)]
         if not taken:
             raise FundusError(f"No training photo has the labels that the {role} needs.")
-        sources = []
+        loaded = []
         for example in taken:
-            sources.append(lessons.load_source(example, course.spec))
-            report(Progress(f"Reading photos for the {role}", len(sources), len(taken)))
+            loaded.append(load_example(example, recipe.spec))
+            report(Progress(f"Reading photos for the {role}", len(loaded), len(taken)))
         torch.manual_seed(plan.seed)
-        network = _starting_network(course, role, start, sources)
-        teacher = course.teacher
-        if teacher is lessons.judge_tilt:
-            teacher = partial(lessons.judge_tilt, labels_are_shape=_labels_are_shape(taken))
-        # A checkpoint belongs to exactly one run, so that other settings never resume from it.
-        run = [(e.name, e.tilted, e.outlines and round(e.outlines.disc.area)) for e in taken if not e.model_labelled]
-        identity = repr((run, course.spec, course.schedule, plan.seed, start and start.description.id, labelled_by))
-        checkpoint = checkpoints / f"{role}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}.safetensors"
-        batches = Batches(sources, teacher, course.spec, course.schedule.batch, plan.seed)
-        if start and course.closing:
-            batches.closing = CLOSING_FROM * course.schedule.steps, course.closing
-        on_step = partial(_report_step, report, f"Training the {role}", course.schedule.steps)
-        fit(network, batches, course.schedule, device, on_step, course.loss, checkpoint)
+        network = _starting_network(recipe, role, start, loaded)
+        dataset = _dataset(recipe, loaded, plan.seed, closes=start is not None)
+        checkpoint = checkpoints / f"{role}-{_run_key(recipe, taken, plan.seed, parent, labelled_by)}{SUFFIX}"
+        on_step = partial(_report_step, report, f"Training the {role}", recipe.schedule.steps)
+        fit(network, dataset, recipe.schedule, device, on_step, recipe.loss, checkpoint)
         trained = network.export_weights()
-        specs[role], weights[role] = course.spec, blended(trained, weights[role], plan.blend) if plan.blend else trained
-        record[role] = {
-            "steps": course.schedule.steps,
-            "batch": course.schedule.batch,
+        specs[role] = recipe.spec
+        weights[role] = blended(trained, weights[role], plan.blend) if plan.blend else trained
+        records[role] = {
+            "steps": recipe.schedule.steps,
+            "batch": recipe.schedule.batch,
             "photos": dict(Counter(example.dataset for example in taken)),
             "model_labelled": sum(example.model_labelled for example in taken),
             "cup_model_labelled": sum(example.cup_model_labelled for example in taken),
             "labelled_by": labelled_by,
             "blend": plan.blend,
         }
-    parent = start.description.id if start else ""
-    training = {"recipe": plan.recipe, "seed": plan.seed, "eyes": len(examples), "networks": record}
+    training = {"recipe": plan.recipe, "seed": plan.seed, "eyes": len(examples), "networks": records}
     return ModelFile(Description(plan.recipe, specs, parent=parent, training=training), weights)
 
 
@@ -108,35 +103,67 @@ def _report_step(report: Reporter, stage: str, total: int, step: int, loss: floa
     report(Progress(stage, step, total, loss))
 
 
-def _continues(course: Course, role: str, start: ModelFile | None) -> bool:
-    spec = start.description.networks.get(role) if start else None
-    return spec is not None and replace(spec, temperature=1) == course.spec
+def _run_key(recipe: NetworkRecipe, examples: Sequence[Example], *settings: object) -> str:
+    """A checkpoint belongs to exactly one run, so that other settings never resume from it."""
+    labels = [
+        (example.name, example.tilted, round(example.marks.disc.area) if example.marks else None)
+        for example in examples
+        if not example.model_labelled
+    ]
+    return hashlib.sha256(repr((labels, recipe.spec, recipe.schedule, *settings)).encode()).hexdigest()[:12]
 
 
-def _starting_network(course: Course, role: str, start: ModelFile | None, sources: list[lessons.Source]) -> Network:
-    known = start.description.networks if start else {}
-    if start and _continues(course, role, start):
-        network = build_network(course.spec, start.weights[role])
+def _dataset(recipe: NetworkRecipe, loaded: Sequence[LoadedExample], seed: int, closes: bool) -> BatchDataset:
+    examples, transform = [each.example for each in loaded], recipe.transform
+    if transform is transforms.for_classifier:
+        transform = partial(transforms.for_classifier, labels_are_shape=_labels_are_shape(examples))
+    return BatchDataset(
+        examples=loaded,
+        chances=chances_of(examples, [example.dataset for example in examples], recipe.spec),
+        transform=transform,
+        spec=recipe.spec,
+        batch_size=recipe.schedule.batch,
+        seed=seed,
+        closing_transform=recipe.closing_transform if closes else None,
+        closing_from=CLOSING_FROM * recipe.schedule.steps,
+    )
+
+
+def _weights_to_continue(recipe: NetworkRecipe, role: Role, start: ModelFile | None) -> Weights | None:
+    """The starting model's, if it has this very network."""
+    if start is None or role not in start.weights:
+        return None
+    uncalibrated = replace(start.description.networks[role], temperature=1)
+    return start.weights[role] if uncalibrated == recipe.spec else None
+
+
+def _starting_network(
+    recipe: NetworkRecipe, role: Role, start: ModelFile | None, loaded: Sequence[LoadedExample]
+) -> Network:
+    weights = _weights_to_continue(recipe, role, start)
+    network = build_network(recipe.spec, weights)
+    if weights:
         if isinstance(network, MobileUNet):
-            network.encoder.stages[0].requires_grad_(False)  # it has little left to learn, and costs a third of a step
+            network.encoder.freeze(stages=1)  # it has little left to learn, and costs a third of a step
         return network
-    network = build_network(course.spec)
-    outliner = build_network(known["outliner"], start.weights["outliner"]) if start and "outliner" in known else None
+    outliner = None
+    if start and Role.OUTLINER in start.weights:
+        outliner = build_network(start.description.networks[Role.OUTLINER], start.weights[Role.OUTLINER])
     if isinstance(network, MobileUNet) and isinstance(outliner, MobileUNet):
         network.encoder = outliner.encoder  # it already knows discs
     else:
         network.start_from_imagenet()
     if isinstance(network, Inception):
-        total = sum(torch.from_numpy(source.pixels).float() for source in sources)
-        network.mean_picture.copy_(network.normalise(torch.as_tensor(total)[None] / len(sources)))
+        total = torch.as_tensor(sum(torch.from_numpy(each.pixels).float() for each in loaded))
+        network.mean_picture.copy_(network.normalise(total[None] / len(loaded)))
     return network
 
 
 def _labels_are_shape(examples: Sequence[Example]) -> bool:
     """Whether the tilt labels merely restate the outlines' ovality, rather than a clinician's judgement."""
     agree = [
-        abs(lessons.shape_tilt(example.outlines.disc.points) - example.tilted) < 0.5
+        abs(transforms.shape_tilt(example.marks.disc.points) - example.tilted) < 0.5
         for example in examples
-        if example.outlines and example.tilted is not None and not example.model_labelled
+        if example.marks and example.tilted is not None and not example.model_labelled
     ]
     return not agree or bool(np.mean(agree) >= 0.97)

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import logit
 
-from fundus_viewer.anatomy.analysis import DOUBTFUL, Analysis, Outlines
-from fundus_viewer.anatomy.edits import contained
+from fundus_viewer.anatomy.analysis import DOUBTFUL, Analysis
+from fundus_viewer.anatomy.combining import contained
 from fundus_viewer.anatomy.outline import dice
 from fundus_viewer.training.evaluation import Case
 from fundus_viewer.training.examples import Example
@@ -20,25 +20,27 @@ SAME_DISC = 0.9  # Dice; a cup is only as good as the disc that it was drawn in
 
 def model_labelled(cases: Sequence[Case]) -> list[Example]:
     """The examples, with the model's confident outlines, cup and eye where they have none."""
-    return [_with_eye(_with_outlines(case.example, case.analysis), case.analysis) for case in cases]
+    return [_with_eye(_with_marks(case.example, case.analysis), case.analysis) for case in cases]
 
 
-def _with_outlines(example: Example, analysis: Analysis) -> Example:
-    if analysis.outlines is None or (analysis.doubt or 0) >= MAX_DOUBT:
+def _with_marks(example: Example, analysis: Analysis) -> Example:
+    if analysis.marks is None or (analysis.doubt or 0) >= MAX_DOUBT:
         return example
-    if example.outlines is None:
-        return replace(example, outlines=analysis.outlines, model_labelled=True)
-    disc = example.outlines.disc
-    if not example.outlines.cup_known and analysis.outlines.cup and dice(disc, analysis.outlines.disc) >= SAME_DISC:
-        return replace(example, outlines=contained(Outlines(disc, analysis.outlines.cup)), cup_model_labelled=True)
+    if example.marks is None:
+        return replace(example, marks=analysis.marks, model_labelled=True)
+    disc = example.marks.disc
+    if not example.has_cup and analysis.marks.cup and dice(disc, analysis.marks.disc) >= SAME_DISC:
+        return replace(
+            example, marks=contained(example.marks.with_drawn("cup", analysis.marks.cup)), cup_model_labelled=True
+        )
     return example
 
 
 def _with_eye(example: Example, analysis: Analysis) -> Example:
     """No verdict is taken when the disc lies well over on the side where the other eye has it."""
-    if example.eye or analysis.outlines is None:
+    if example.eye or analysis.marks is None:
         return example
-    offset = (analysis.outlines.disc.centre[0] - analysis.region.centre[0]) / analysis.outlines.disc.diameter
+    offset = (analysis.marks.disc.centre[0] - analysis.region.centre[0]) / analysis.marks.disc.diameter
     contradicted = abs(offset) > 1 and analysis.eye != ("OD" if offset > 0 else "OS")
     return example if contradicted else replace(example, eye=analysis.eye)
 

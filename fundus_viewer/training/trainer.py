@@ -1,98 +1,28 @@
-"""The one training loop. Each step's batch depends only on the seed, so a resumed run equals an unbroken one."""
+"""The one training loop."""
 
 import time
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
 
-import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor
-from torch.utils.data import DataLoader, Dataset
+from torch.utils.data import DataLoader
 
 from fundus_viewer.errors import FundusError
 from fundus_viewer.files import written_aside
-from fundus_viewer.training.lessons import Lesson, Source, Teacher
-from fundus_viewer.training.losses import combined_loss
+from fundus_viewer.training.dataset import BatchDataset
+from fundus_viewer.training.losses import Loss, combined_loss
+from fundus_viewer.training.schedule import Schedule
 from fundus_viewer.vision.device import Device, usable_cores
-from fundus_viewer.vision.model_file import NetworkSpec
-from fundus_viewer.vision.networks import Network, Output
+from fundus_viewer.vision.networks import Network
 
 CHECKPOINT_SECONDS = 60
-
-Batch = tuple[Tensor, Tensor, Tensor]  # pixels, maps, scores
-Loss = Callable[[NetworkSpec, Output, Tensor, Tensor], Tensor]
-
-
-@dataclass(frozen=True)
-class Schedule:
-    steps: int
-    batch: int
-    rate: float
-    optimiser: Literal["adamw-cosine", "sgd-momentum", "adam-decay"] = "adamw-cosine"
-    freeze_statistics: bool = False  # a few eyes of one camera must not reset what normalisation has learned
-
-    def rate_at(self, step: int) -> float:
-        if self.optimiser == "sgd-momentum":
-            return self.rate
-        if self.optimiser == "adam-decay":
-            return self.rate / (1 + 1e-3 * step)
-        warm_up = min((step + 1) / min(0.1 * self.steps, 150), 1)
-        return float(self.rate * warm_up * (0.505 + 0.495 * np.cos(np.pi * step / self.steps)))
-
-    def make_optimiser(self, network: Network) -> torch.optim.Optimizer:
-        parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
-        if self.optimiser == "sgd-momentum":
-            return torch.optim.SGD(parameters, self.rate, momentum=0.95)
-        if self.optimiser == "adam-decay":
-            return torch.optim.Adam(parameters, self.rate)
-        kernels, others = [p for p in parameters if p.ndim > 1], [p for p in parameters if p.ndim <= 1]
-        groups: list[dict[str, Any]] = [{"params": kernels}, {"params": others, "weight_decay": 0}]
-        return torch.optim.AdamW(groups, weight_decay=0.05)
-
-
-class Batches(Dataset[Batch]):
-    """Small data sets are drawn more often than their size, and so are photos with an expert's cup."""
-
-    def __init__(self, sources: Sequence[Source], teacher: Teacher, spec: NetworkSpec, size: int, seed: int) -> None:
-        self.sources, self.teacher, self.spec, self.size, self.seed = sources, teacher, spec, size, seed
-        self.closing: tuple[float, Teacher] = (np.inf, teacher)  # from which step another teacher takes over
-        sizes = Counter(source.example.dataset for source in sources)
-        weights = np.array([self._worth(source) / np.sqrt(sizes[source.example.dataset]) for source in sources])
-        self.chances = weights / weights.sum()
-
-    def _worth(self, source: Source) -> float:
-        if "cup" not in self.spec.maps:
-            return 1
-        if source.example.model_labelled:
-            return 0.5
-        return 1.6 if source.outlines and source.outlines.cup_known and not source.example.cup_model_labelled else 1
-
-    def __getitem__(self, step: int) -> Batch:
-        rng = np.random.default_rng([self.seed, step])
-        chosen = rng.choice(len(self.sources), self.size, p=self.chances)
-        teacher = self.closing[1] if step >= self.closing[0] else self.teacher
-        return stack_lessons([teacher(self.sources[index], self.spec, rng) for index in chosen], self.spec)
-
-
-def stack_lessons(lessons: Sequence[Lesson], spec: NetworkSpec) -> Batch:
-    shape = next((target.shape for lesson in lessons for target in lesson.maps.values()), (1, 1))
-    unknown = np.full(shape, np.nan, np.float32)
-    maps = np.array([[lesson.maps.get(name, unknown) for name in spec.maps] for lesson in lessons], np.float32)
-    scores = np.array([[lesson.scores.get(name, np.nan) for name in spec.scores] for lesson in lessons], np.float32)
-    return (
-        torch.from_numpy(np.stack([lesson.pixels for lesson in lessons])),
-        torch.from_numpy(maps),
-        torch.from_numpy(scores),
-    )
 
 
 def fit(
     network: Network,
-    batches: Batches,
+    dataset: BatchDataset,
     schedule: Schedule,
     device: Device,
     on_step: Callable[[int, float], None],
@@ -106,11 +36,14 @@ def fit(
     first = _resume(checkpoint, network, optimiser) if checkpoint and checkpoint.exists() else 0
     steps = range(first, schedule.steps)
     workers = 0 if device.is_cpu else min(usable_cores() - 1, 12)
-    loader = DataLoader(batches, None, sampler=steps, num_workers=workers, pin_memory=device.target.type == "cuda")
-    frozen_norms = [m for m in network.modules() if isinstance(m, torch.nn.BatchNorm2d) and not m.weight.requires_grad]
+    loader = DataLoader(
+        dataset, batch_size=None, sampler=steps, num_workers=workers, pin_memory=device.target.type == "cuda"
+    )
+    norms = [module for module in network.modules() if isinstance(module, torch.nn.BatchNorm2d)]
+    frozen_norms = [norm for norm in norms if not norm.weight.requires_grad]
     saved = time.monotonic()
     for step, batch in zip(steps, loader, strict=True):
-        torch.manual_seed(batches.seed * 1_000_003 + step)
+        torch.manual_seed(dataset.seed * 1_000_003 + step)
         network.train(not schedule.freeze_statistics)
         for norm in frozen_norms:
             norm.eval()
@@ -150,5 +83,6 @@ def _resume(path: Path, network: Network, optimiser: torch.optim.Optimizer) -> i
         sections.setdefault(section, {})[name] = tensor
     network.load_state_dict(sections.pop("network"))
     step = int(sections.pop("run")["step"])
-    optimiser.load_state_dict(optimiser.state_dict() | {"state": {int(index): s for index, s in sections.items()}})
+    by_parameter = {int(index): state for index, state in sections.items()}
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": by_parameter})
     return step

@@ -10,11 +10,11 @@ from typing import Generic, NamedTuple, TypeVar
 import cv2
 import torch
 
-from fundus_viewer.anatomy.analysis import Analysis
+from fundus_viewer.photos.outcome import Outcome
 from fundus_viewer.photos.photo import Photo, PhotoError
 from fundus_viewer.photos.reading import ANALYSIS_SIDE, read_photo
 from fundus_viewer.vision.device import usable_cores
-from fundus_viewer.vision.pipeline import Analyzer
+from fundus_viewer.vision.pipeline.analyzer import Analyzer
 
 log = logging.getLogger(__name__)
 Item = TypeVar("Item")
@@ -22,14 +22,6 @@ Item = TypeVar("Item")
 BATCH = 8
 BATCH_BYTES = 100 * 2**20  # large photos make smaller batches
 MAX_WORKERS = 12  # beyond this, threads only queue for the interpreter
-
-
-class Outcome(NamedTuple):
-    """A file's analyses and its photo without the pixels, or why it could not be read."""
-
-    photo: Photo | None
-    analyses: list[Analysis]
-    error: PhotoError | None = None
 
 
 class _Job(NamedTuple, Generic[Item]):
@@ -45,7 +37,8 @@ def analyse_files(
     Each thread takes a batch all the way, so one's decoding overlaps another's networks. That scales
     better than threads inside each small convolution.
     """
-    workers, threads = min(usable_cores(), MAX_WORKERS), (torch.get_num_threads(), cv2.getNumThreads())
+    workers = min(usable_cores(), MAX_WORKERS)
+    torch_threads, opencv_threads = torch.get_num_threads(), cv2.getNumThreads()
     running: set[Future[list[tuple[Item, Outcome]]]] = set()
     pool = ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(1,))
     cv2.setNumThreads(1)
@@ -61,8 +54,8 @@ def analyse_files(
             yield [outcome for future in finished for outcome in future.result()]
     finally:
         pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(threads[0])
-        cv2.setNumThreads(threads[1])
+        torch.set_num_threads(torch_threads)
+        cv2.setNumThreads(opencv_threads)
 
 
 def _analyse_batch(
@@ -74,9 +67,10 @@ def _analyse_batch(
         try:
             jobs.append(_Job(item, read_photo(path_of(item), ANALYSIS_SIDE)))
         except PhotoError as error:
-            outcomes.append((item, Outcome(None, [], error)))
+            outcomes.append((item, Outcome(error=error)))
         if sum(job.photo.pixels.nbytes for job in jobs) > BATCH_BYTES:
-            outcomes, jobs = outcomes + _analyse(analyzer, jobs), []
+            outcomes += _analyse(analyzer, jobs)
+            jobs = []
     return outcomes + _analyse(analyzer, jobs)
 
 
@@ -87,7 +81,8 @@ def _analyse(analyzer: Analyzer, jobs: list[_Job[Item]]) -> list[tuple[Item, Out
         if len(jobs) > 1:  # one odd picture must not take its batch with it
             return [outcome for job in jobs for outcome in _analyse(analyzer, [job])]
         log.debug("Analysis failed", exc_info=True)
-        return [(jobs[0].item, Outcome(None, [], PhotoError(f"the analysis broke down ({error})")))]
+        return [(jobs[0].item, Outcome(error=PhotoError(f"the analysis broke down ({error})")))]
     return [
-        (item, Outcome(photo.without_pixels(), analyses)) for (item, photo), analyses in zip(jobs, results, strict=True)
+        (item, Outcome(photo=photo.without_pixels(), analyses=analyses))
+        for (item, photo), analyses in zip(jobs, results, strict=True)
     ]

@@ -1,5 +1,6 @@
 """Finding a model by its id, its name or its path."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from fundus_viewer.files import bundled
@@ -8,17 +9,16 @@ from fundus_viewer.vision.model_file import SUFFIX, Description, ModelError, rea
 
 def list_models(study_models: Path | None = None) -> dict[Path, Description]:
     """The shipped models, then a study's own from old to new. A damaged file is left out."""
-    found = {path: read_description(path) for path in sorted(bundled("models").glob(f"*{SUFFIX}"))}
+    shipped = {path: read_description(path) for path in sorted(bundled("models").glob(f"*{SUFFIX}"))}
+    if study_models is None:
+        return shipped
     own = {}
-    for path in study_models.glob(f"[!.]*{SUFFIX}") if study_models else ():
-        try:
+    for path in study_models.glob(f"[!.]*{SUFFIX}"):
+        with suppress(ModelError):
             own[path] = read_description(path)
-        except ModelError:
-            continue
-    shipped = {description.id for description in found.values()}
-    return found | {
-        path: own[path] for path in sorted(own, key=lambda p: own[p].created) if own[path].id not in shipped
-    }
+    shipped_ids = {description.id for description in shipped.values()}
+    old_to_new = sorted(own, key=lambda path: own[path].created)
+    return shipped | {path: own[path] for path in old_to_new if own[path].id not in shipped_ids}
 
 
 def find_model(wanted: str | Path | None, study_models: Path | None = None) -> Path:

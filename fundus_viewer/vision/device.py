@@ -35,7 +35,7 @@ class Device:
 
 def choose_device(name: str = "auto") -> Device:
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+        name = _best_available()
     try:
         target = torch.device(name)
         torch.zeros(1, device=target)
@@ -47,9 +47,15 @@ def choose_device(name: str = "auto") -> Device:
     return Device(target, torch.bfloat16 if _has_native_bfloat16() else torch.float32)
 
 
+def _best_available() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
 def _has_native_bfloat16() -> bool:
     """Emulated bfloat16 is slower than float32, so only real instructions count."""
-    return not os.environ.get("FUNDUS_NO_BFLOAT16") and bool(torch.cpu._is_avx512_bf16_supported())
+    return not os.environ.get("FUNDUS_NO_BFLOAT16") and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def usable_cores() -> int:

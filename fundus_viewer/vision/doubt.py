@@ -6,6 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from fundus_viewer.anatomy.analysis import DOUBTFUL
 from fundus_viewer.anatomy.outline import Floats, Pixels
 from fundus_viewer.vision.tracing import sigmoid
 
@@ -44,7 +45,9 @@ def vagueness(views: Floats) -> float:
     mean = probabilities.mean(axis=0)
     inside = mean > 0.5
     total = float(mean.sum() + inside.sum()) + 1e-6
-    return 1 - 2 * float(mean[inside].sum()) / total + float(np.ptp(probabilities, axis=0).sum()) / total
+    expected_dice = 2 * float(mean[inside].sum()) / total
+    disagreement = float(np.ptp(probabilities, axis=0).sum()) / total
+    return 1 - expected_dice + disagreement
 
 
 def picture_faults(crop: Pixels, margin: float) -> tuple[float, float, float]:
@@ -54,11 +57,10 @@ def picture_faults(crop: Pixels, margin: float) -> tuple[float, float, float]:
     green = cv2.resize(disc[..., 1].astype(np.float32), (80, 80), interpolation=cv2.INTER_AREA)
     fine, coarse = (cv2.Laplacian(cv2.GaussianBlur(green, (0, 0), sigma), -1).std() for sigma in (1, 2))
     # Smoothing takes little from a picture that is blurred already.
-    return (
-        float(coarse / (fine + 1e-6)),
-        1 - float(np.percentile(disc[::4, ::4].max(axis=2), 90)) / 255,
-        float((green > 248).mean()),
-    )
+    blur = float(coarse / (fine + 1e-6))
+    darkness = 1 - float(np.percentile(disc[::4, ::4].max(axis=2), 90)) / 255
+    glare = float((green > 248).mean())
+    return blur, darkness, glare
 
 
 def vessel_contrast(crop: Pixels, margin: float) -> float:
@@ -73,8 +75,10 @@ def vessel_contrast(crop: Pixels, margin: float) -> float:
 
 
 def has_few_colours(pixels: Pixels) -> bool:
-    sample = pixels[:: max(len(pixels) // 64, 1), :: max(pixels.shape[1] // 64, 1)]
-    return len(np.unique(sample @ np.array([1 << 16, 1 << 8, 1]))) <= 256
+    height, width, _ = pixels.shape
+    sample = pixels[:: max(height // 64, 1), :: max(width // 64, 1)]
+    colours_as_numbers = sample @ np.array([256 * 256, 256, 1])
+    return len(np.unique(colours_as_numbers)) <= 256
 
 
 def weigh(signs: Signs) -> tuple[float, tuple[str, ...]]:
@@ -84,5 +88,8 @@ def weigh(signs: Signs) -> tuple[float, tuple[str, ...]]:
         harmless, doubtful, remark = _SCALES[name]
         odds[remark] += max((value - harmless) / (doubtful - harmless), 0) ** 3
     total = sum(odds.values())
-    ranked = sorted(odds, key=lambda remark: -odds[remark])
-    return total / (1 + total), tuple(remark for remark in ranked if total >= 1 and odds[remark] >= min(0.5, total / 3))
+    doubt = total / (1 + total)
+    if doubt < DOUBTFUL:
+        return doubt, ()
+    weighty = [remark for remark in odds if odds[remark] >= min(0.5, total / 3)]
+    return doubt, tuple(sorted(weighty, key=lambda remark: odds[remark], reverse=True))

@@ -27,12 +27,13 @@ class Bottleneck(nn.Sequential):
 
     def __init__(self, inputs: int, outputs: int, first: int, middle: int, expansion: int, stride: int = 1) -> None:
         wide = inputs * expansion
-        super().__init__(
-            *([ConvNorm(inputs, inputs, first, groups=inputs, relu=False)] if first else []),
-            ConvNorm(inputs, wide, 1),
-            *([ConvNorm(wide, wide, middle, stride, groups=wide)] if middle else []),
-            ConvNorm(wide, outputs, 1, relu=False),
-        )
+        super().__init__()
+        if first:
+            self.append(ConvNorm(inputs, inputs, first, groups=inputs, relu=False))
+        self.append(ConvNorm(inputs, wide, 1))
+        if middle:
+            self.append(ConvNorm(wide, wide, middle, stride, groups=wide))
+        self.append(ConvNorm(wide, outputs, 1, relu=False))
         self.residual = stride == 1
 
     def forward(self, input: Tensor) -> Tensor:
@@ -43,6 +44,7 @@ class Bottleneck(nn.Sequential):
 class Encoder(nn.Module):
     def __init__(self) -> None:
         super().__init__()
+        # The blocks after each stage's first: their first kernel, middle kernel and expansion.
         stride_16 = [(0, 3, 2)] * 4 + [(3, 0, 4)]
         stride_32 = [(5, 5, 4), (0, 5, 4), (0, 5, 3), (0, 3, 4), (0, 3, 4)]
         self.stages = nn.ModuleList(
@@ -57,8 +59,14 @@ class Encoder(nn.Module):
     def forward(self, x: Tensor) -> list[Tensor]:
         features = []
         for stage in self.stages:
-            features.append(x := stage(x))
+            x = stage(x)
+            features.append(x)
         return features
+
+    def freeze(self, stages: int) -> None:
+        """Leave the first stages out of training."""
+        for stage in list(self.stages)[:stages]:
+            stage.requires_grad_(False)
 
     @torch.no_grad()
     def copy_from(self, timm_model: nn.Module) -> None:

@@ -2,12 +2,15 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
+from enum import StrEnum
 from pathlib import Path
 from typing import Any, Literal
 
+import msgspec
 import numpy as np
 import safetensors
 import safetensors.numpy
@@ -20,13 +23,22 @@ SUFFIX = ".safetensors"
 _KEY = "fundus_viewer"
 
 Weights = dict[str, np.ndarray]
+Score = Literal["fundus", "right_eye", "untilted", "tilted", "ovality"]
+
+
+class Role(StrEnum):
+    """What a network does in a model."""
+
+    FINDER = "finder"
+    OUTLINER = "outliner"
+    CLASSIFIER = "classifier"
 
 
 class ModelError(FundusError):
     pass
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class NetworkSpec:
     """One network's architecture and preprocessing, which training and use both read."""
 
@@ -35,8 +47,8 @@ class NetworkSpec:
     height: int
     view: Literal["photo", "field", "disc"]
     preprocessing: Literal["standardise", "clahe", "scale"]
-    maps: tuple[str, ...] = ()
-    scores: tuple[str, ...] = ()
+    maps: tuple[str, ...] = ()  # the marks that it draws
+    scores: tuple[Score, ...] = ()
     margin: float = 1.0  # a disc view's side, in disc diameters
     mirror: bool = False  # average with the mirror image
     temperature: float = 1.0  # divides the tilt logit, to calibrate it
@@ -45,7 +57,7 @@ class NetworkSpec:
 @dataclass(frozen=True)
 class Description:
     name: str
-    networks: dict[str, NetworkSpec]  # by role: finder, outliner, classifier
+    networks: dict[Role, NetworkSpec]
     created: str = ""
     parent: str = ""
     training: dict[str, Any] = field(default_factory=dict)
@@ -56,11 +68,20 @@ class Description:
     def id(self) -> str:
         return f"{self.name}-{self.digest[:8]}"
 
+    @property
+    def file_name(self) -> str:
+        return f"{self.id}{SUFFIX}"
+
+    @property
+    def missing_roles(self) -> list[Role]:
+        """What it lacks in order to analyse photos. It can do without a classifier."""
+        return [role for role in (Role.FINDER, Role.OUTLINER) if role not in self.networks]
+
 
 @dataclass(frozen=True)
 class ModelFile:
     description: Description
-    weights: dict[str, Weights]  # by role
+    weights: dict[Role, Weights]
 
 
 def write_model(path: Path | Callable[[Description], Path], model: ModelFile) -> Description:
@@ -86,26 +107,24 @@ def read_model(path: Path) -> ModelFile:
     tensors = safetensors.numpy.load(path.read_bytes())
     if _digest(tensors, stored_networks) != description.digest:
         raise ModelError(f"{path} is damaged: its weights do not match their checksum.")
-    weights: dict[str, Weights] = {role: {} for role in description.networks}
+    weights: dict[Role, Weights] = {role: {} for role in description.networks}
     for key, array in tensors.items():
         role, name = key.split(".", 1)
-        weights[role][name] = array
+        weights[Role(role)][name] = array
     return ModelFile(description, weights)
 
 
 def _describe(path: Path) -> tuple[Description, dict[str, Any]]:
+    """With the networks as they are stored, since the checksum covers those."""
     try:
         with safetensors.safe_open(path, "np") as file:
             stored = json.loads(file.metadata()[_KEY])
         if stored.pop("format") > FORMAT_VERSION:
             raise ModelError(f"{path} was made by a newer Fundus Viewer. Update the program to use it.")
-        if not stored["name"].replace("-", "").replace("_", "").isalnum() or not stored["digest"].isalnum():
+        description = msgspec.convert(stored, Description)
+        if not re.fullmatch(r"[\w-]+", description.name + description.digest):
             raise ValueError("a model's id names its file")
-        networks = {
-            role: NetworkSpec(**{**spec, "maps": tuple(spec["maps"]), "scores": tuple(spec["scores"])})
-            for role, spec in stored["networks"].items()
-        }
-        return Description(**{**stored, "networks": networks}), stored["networks"]
+        return description, stored["networks"]
     except FileNotFoundError as error:
         raise ModelError(f"The model file {path} is missing.") from error
     except (OSError, safetensors.SafetensorError, KeyError, TypeError, ValueError, AttributeError) as error:

@@ -56,7 +56,7 @@ class MobileUNet(Network):
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__(spec)
         self.encoder = Encoder()
-        c4, c8, c16, c32 = CHANNELS
+        c4, c8, c16, c32 = CHANNELS  # these, the decoder's widths and the features are numbered by their stride
         # Only the outliner needs a fine edge.
         w16, w8, w4 = (96, 48, 32) if "cup" in spec.maps else (64, 24, 16)
         self.up16 = ConvNorm(c32 + c16, w16, 3)
@@ -91,7 +91,10 @@ class PlainUNet(Network):
         self.up = nn.ModuleList(self._level(*pair) for pair in [(128, 64), (128, 64), (128, 64), (96, 32)])
         self.last = nn.Conv2d(32, len(spec.maps), 1)
         for name, parameter in self.named_parameters():  # as Keras, which the paper used, starts them
-            (nn.init.zeros_ if name.endswith("bias") else nn.init.xavier_uniform_)(parameter)
+            if name.endswith("bias"):
+                nn.init.zeros_(parameter)
+            else:
+                nn.init.xavier_uniform_(parameter)
 
     @staticmethod
     def _level(inputs: int, outputs: int) -> nn.Sequential:
@@ -101,11 +104,14 @@ class PlainUNet(Network):
         return nn.Sequential(*layers)
 
     def forward(self, x: Tensor, with_maps: bool = True) -> Output:
-        skips: list[Tensor] = []
-        for level in self.down:
-            skips.append(x := level(functional.max_pool2d(x, 2) if skips else x))
-        for level, skip in zip(self.up, skips[-2::-1], strict=True):
-            x = level(torch.cat([_doubled(x), skip], 1))
+        top, *lower = self.down
+        x = top(x)
+        skips = []
+        for level in lower:
+            skips.append(x)
+            x = level(functional.max_pool2d(x, 2))
+        for level in self.up:
+            x = level(torch.cat([_doubled(x), skips.pop()], 1))
         return Output(self.last(x))
 
 

@@ -12,24 +12,26 @@ from torch import Tensor
 from fundus_viewer.anatomy.outline import Floats, Pixels
 from fundus_viewer.vision.device import Device, choose_device
 from fundus_viewer.vision.fusing import for_inference
-from fundus_viewer.vision.model_file import NetworkSpec, Weights
+from fundus_viewer.vision.model_file import NetworkSpec, Score, Weights
 from fundus_viewer.vision.networks import Network, build_network
 
 log = logging.getLogger(__name__)
+_MIRRORED = 1  # the view after the plain one
 
 
 class Prediction(NamedTuple):
     maps: dict[str, Floats]  # logits: one per view (plain, then mirrored and flipped back)
-    scores: dict[str, float]
+    scores: dict[Score, float]
     features: Floats | None
 
 
 class Runner:
     """When the GPU runs out of memory it halves the batch, and at last moves to the CPU."""
 
-    def __init__(self, spec: NetworkSpec, weights: Weights, device: Device, explains: bool = False) -> None:
-        self.spec, self._weights, self._explains = spec, weights, explains
-        self._largest_batch = 64 if spec.architecture == "mobile-unet" or not device.is_cpu else 1
+    def __init__(self, spec: NetworkSpec, weights: Weights, device: Device, gives_features: bool = False) -> None:
+        self.spec, self._weights, self._gives_features = spec, weights, gives_features
+        gains_from_batches = spec.architecture == "mobile-unet" or not device.is_cpu
+        self._largest_batch = 64 if gains_from_batches else 1
         self._lock = threading.Lock()
         try:
             self._placed = self._place(device)
@@ -38,9 +40,10 @@ class Runner:
 
     @property
     def device(self) -> Device:
-        return self._placed[1]
+        _, device = self._placed
+        return device
 
-    def scorer_weights(self, score: str) -> Floats:
+    def scorer_weights(self, score: Score) -> Floats:
         return self._weights["scorer.weight"][self.spec.scores.index(score)].astype(np.float32)
 
     def __call__(self, pictures: Sequence[Pixels]) -> list[Prediction]:
@@ -78,16 +81,18 @@ class Runner:
         batch = batch.to(device.target, non_blocking=device.target.type == "cuda")
         if self.spec.mirror:
             batch = torch.cat([batch, batch.flip(2)])
-        output = network(network.normalise(batch).to(device.dtype), not self._explains)
+        output = network(network.normalise(batch).to(device.dtype), with_maps=not self._gives_features)
         maps, scores = self._by_view(output.maps), self._by_view(output.scores)
-        features = self._by_view(output.features) if self._explains else None
+        features = self._by_view(output.features) if self._gives_features else None
         if scores is not None and self.spec.mirror and "right_eye" in self.spec.scores:
-            scores[:, 1, self.spec.scores.index("right_eye")] *= -1
+            scores[:, _MIRRORED, self.spec.scores.index("right_eye")] *= -1
         return [
             Prediction(
-                {} if maps is None else dict(zip(self.spec.maps, maps[index].swapaxes(0, 1), strict=True)),
-                {} if scores is None else dict(zip(self.spec.scores, scores[index].mean(0).tolist(), strict=True)),
-                None if features is None else features[index].mean(0),
+                maps={} if maps is None else dict(zip(self.spec.maps, maps[index].swapaxes(0, 1), strict=True)),
+                scores={}
+                if scores is None
+                else dict(zip(self.spec.scores, scores[index].mean(0).tolist(), strict=True)),
+                features=None if features is None else features[index].mean(0),
             )
             for index in range(len(pixels))
         ]
@@ -96,7 +101,8 @@ class Runner:
         """An array indexed by picture, then by view, with mirrored maps flipped back."""
         if tensor is None:
             return None
-        views = list(tensor.float().chunk(1 + self.spec.mirror))
-        if self.spec.mirror and tensor.ndim == 4:
-            views[1] = views[1].flip(3)
+        views = list(tensor.float().chunk(2 if self.spec.mirror else 1))
+        is_spatial = tensor.ndim == 4
+        if self.spec.mirror and is_spatial:
+            views[_MIRRORED] = views[_MIRRORED].flip(3)
         return torch.stack(views, 1).contiguous().cpu().numpy()

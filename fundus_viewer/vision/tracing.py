@@ -26,20 +26,21 @@ def trace(logits: Floats, box: Box, most: int = 1) -> list[Trace]:
     probabilities = sigmoid(logits)
     cut = float(np.clip(probabilities.max() / 2, 1e-6, 0.5))
     level = float(np.log(cut / (1 - cut)))
-    count, labels, extents, _ = cv2.connectedComponentsWithStats((logits > level).astype(np.uint8))
+    count, labels, statistics, _ = cv2.connectedComponentsWithStats((logits > level).astype(np.uint8))
     # Cubed, so that a small sure disc beats a large vague lesion.
-    strengths = np.bincount(labels.ravel(), probabilities.ravel() ** 3, count)[1:]
+    strengths = np.bincount(labels.ravel(), probabilities.ravel() ** 3, count)
+    blobs = sorted(range(1, count), key=lambda blob: strengths[blob], reverse=True)  # 0 is the background
     scale = box.width / logits.shape[1], box.height / logits.shape[0]
     traces = []
-    for blob in np.argsort(-strengths)[:most] + 1:
+    for blob in blobs[:most]:
         weights = probabilities * (labels == blob)
         centre = centre_of_mass(weights)
-        reach = float(extents[blob, 2:4].max()) + 3
+        reach = float(max(statistics[blob, cv2.CC_STAT_WIDTH], statistics[blob, cv2.CC_STAT_HEIGHT])) + 3
         samples, step = along_rays(logits, centre, reach, _SAMPLES, outside=level - 6)
         # The outline lies where the profile first drops below the level.
         profile = np.minimum.accumulate(np.maximum(samples, _inner_floor(samples, level)), axis=1)
         inner, edge, outer = (_crossing(profile, level + by) * step for by in (_LEEWAY_LOGIT, 0, -_LEEWAY_LOGIT))
-        outline = Outline(centre, _smooth(edge)).transformed(scale, (box.left, box.top))
+        outline = Outline(centre, _smooth(edge)).transformed(scale, box.corner)
         traces.append(Trace(outline, _smooth(outer - inner) * scale[1] / 2, float(weights.max())))
     return traces
 
@@ -48,11 +49,13 @@ def _inner_floor(samples: Floats, level: float) -> Floats:
     """Bridges dips near the centre, such as a vessel, by the best value within the blob's usual radius."""
     usual = int(np.median((samples > level).sum(axis=1)))
     floor = np.full_like(samples, -np.inf)
-    floor[:, :usual] = np.maximum.accumulate(samples[:, :usual][:, ::-1], axis=1)[:, ::-1]
+    outside_in = np.fliplr(samples[:, :usual])
+    floor[:, :usual] = np.fliplr(np.maximum.accumulate(outside_in, axis=1))
     return floor
 
 
 def _crossing(profile: Floats, level: float) -> Floats:
+    """Where each ray's falling profile passes the level, in samples, interpolated between two."""
     inside = (profile > level).sum(axis=1).clip(1, _SAMPLES - 1)
     rays = np.arange(len(profile))
     before, after = profile[rays, inside - 1], profile[rays, inside]
@@ -60,4 +63,5 @@ def _crossing(profile: Floats, level: float) -> Floats:
 
 
 def _smooth(radii: Floats) -> Floats:
-    return np.convolve(np.concatenate([radii[-2:], radii, radii[:2]]), np.array([1, 4, 6, 4, 1]) / 16, "valid")
+    wrapped = np.concatenate([radii[-2:], radii, radii[:2]])
+    return np.convolve(wrapped, np.array([1, 4, 6, 4, 1]) / 16, "valid")

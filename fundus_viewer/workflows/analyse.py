@@ -1,42 +1,38 @@
 """Analysing what is new in a study's folder."""
 
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fundus_viewer.errors import FundusError
 from fundus_viewer.progress import Progress, Reporter, silent
 from fundus_viewer.study.backups import back_up
-from fundus_viewer.study.locating import absorb_studies_below
-from fundus_viewer.study.records import Entry
-from fundus_viewer.study.rows import name_order
+from fundus_viewer.study.entries import Entry, name_order
+from fundus_viewer.study.opening import absorb_studies_below
+from fundus_viewer.study.results import store_results
+from fundus_viewer.study.storage.database import StudyUnavailable
 from fundus_viewer.study.store import Study
 from fundus_viewer.study.syncing import sync
-from fundus_viewer.vision.catalogue import find_model
 from fundus_viewer.vision.model_file import read_description, read_model
+from fundus_viewer.workflows.models import study_model
 
 if TYPE_CHECKING:
-    from fundus_viewer.vision.pipeline import Analyzer
+    from fundus_viewer.vision.pipeline.analyzer import Analyzer
 
 
 def refresh(study: Study, report: Reporter = silent) -> bool:
     """Bring the study in line with its folder. True when anything changed."""
-    return any([absorb_studies_below(study), sync(study, report)])
-
-
-def study_model(study: Study, wanted: str | None = None) -> Path:
-    """The study's active model, or the wanted one unless the study is frozen to another."""
-    settings = study.settings()
-    path = find_model(wanted or settings.model, study.models)
-    if settings.frozen and read_description(path).id != settings.model:
-        raise FundusError(f"This study's model is frozen at {settings.model}. Unfreeze it to use another.")
-    return path
+    with suppress(StudyUnavailable):  # a study that cannot be written is only slower to read
+        study.cache_measurements()
+    absorbed = absorb_studies_below(study)
+    synced = sync(study, report)
+    return absorbed or synced
 
 
 def load_analyzer(model: Path, device: str) -> "Analyzer":
     from fundus_viewer.vision.device import choose_device
-    from fundus_viewer.vision.pipeline import Analyzer
+    from fundus_viewer.vision.pipeline.analyzer import Analyzer
 
     return Analyzer(read_model(model), choose_device(device))
 
@@ -45,10 +41,9 @@ class Backlog:
     """The files that a model has yet to see, in an order that can change while they are being taken."""
 
     def __init__(self, study: Study, model: Path) -> None:
-        entries = sorted(
-            study.backlog(read_description(model).id), key=lambda entry: (entry.model != "", name_order(entry))
-        )
-        self._waiting = OrderedDict((entry.path, entry) for entry in entries)
+        entries = study.backlog(read_description(model).id)
+        never_analysed_first = sorted(entries, key=lambda entry: (entry.model != "", name_order(entry)))
+        self._waiting = OrderedDict((entry.path, entry) for entry in never_analysed_first)
         self.total = len(self._waiting)
 
     def __len__(self) -> int:
@@ -60,10 +55,11 @@ class Backlog:
     def __next__(self) -> Entry:
         if not self._waiting:
             raise StopIteration
-        return self._waiting.popitem(last=False)[1]
+        _, entry = self._waiting.popitem(last=False)
+        return entry
 
-    def prefer(self, paths: Iterable[str]) -> None:
-        for path in reversed(list(paths)):
+    def prefer(self, paths: Sequence[str]) -> None:
+        for path in reversed(paths):
             if path in self._waiting:
                 self._waiting.move_to_end(path, last=False)
 
@@ -77,7 +73,7 @@ def work_through(study: Study, backlog: Backlog, analyzer: "Analyzer", report: R
 
     done = 0
     for batch in analyse_files(analyzer, backlog, study.photo_path):
-        stored = study.store_results(analyzer.model_id, [(entry, *outcome) for entry, outcome in batch])
+        stored = store_results(study, analyzer.model_id, batch)
         done += len(batch)
         report(Progress("Analysing", done, backlog.total))
         yield stored

@@ -1,17 +1,17 @@
 """Running a workflow in a child process, which cannot stall or crash the window."""
 
-import gc
 import logging
 import multiprocessing
 import os
 import threading
-import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
-from fundus_viewer.errors import FundusError
+from fundus_viewer.logs import explained
+from fundus_viewer.process_setup import set_up_process
 from fundus_viewer.study.outbox import Outbox
 from fundus_viewer.study.store import Study
 
@@ -24,33 +24,33 @@ class Finished(NamedTuple):
 
 class Failed(NamedTuple):
     message: str
-    details: str = ""
 
 
 class Notice(NamedTuple):
     message: str
 
 
-class Child:
+class ChildProcess:
     """Calls `work(*arguments, report=...)`. With `listens`, it also gets `requests`, the far end of `send`."""
 
     def __init__(self, work: Callable[..., Any], *arguments: Any, listens: bool = False) -> None:
         context = multiprocessing.get_context("spawn")  # a fork would copy Qt's threads, and breaks CUDA
-        self._inbox, self._their_outbox = context.Pipe(duplex=False)
-        self._their_inbox, self._outbox = context.Pipe(duplex=False)
-        requests = self._their_inbox if listens else None
-        self._process = context.Process(target=_run, args=(work, arguments, self._their_outbox, requests))
-        self._postman = ThreadPoolExecutor(1)
+        self._messages, self._far_messages = context.Pipe(duplex=False)
+        self._far_requests, self._requests = context.Pipe(duplex=False)
+        requests = self._far_requests if listens else None
+        self._process = context.Process(target=_run, args=(work, arguments, self._far_messages, requests))
+        self._sender = ThreadPoolExecutor(1)
         self._stopped = False
 
     def messages(self) -> Iterator[object]:
         """Start it, and yield what it reports. The last is Finished or Failed, unless it is stopped."""
         self._process.start()
-        self._their_outbox.close()
-        self._their_inbox.close()
+        self._far_messages.close()
+        self._far_requests.close()
         try:
             while not self._stopped:
-                yield (message := self._inbox.recv())
+                message = self._messages.recv()
+                yield message
                 if isinstance(message, Finished | Failed):
                     return
         except (EOFError, OSError):
@@ -63,14 +63,13 @@ class Child:
             self._process.join()
 
     def send(self, request: object) -> None:
-        self._postman.submit(
-            self._outbox.send, request
-        )  # a busy child's pipe fills; if it has died, `messages` says so
+        """From a thread, since a busy child's pipe fills. If the child has died, `messages` says so."""
+        self._sender.submit(self._requests.send, request)
 
     def stop(self) -> None:
         """Killing is safe: it writes only in transactions, and to files that are renamed when whole."""
         self._stopped = True
-        self._postman.shutdown(wait=False, cancel_futures=True)
+        self._sender.shutdown(wait=False, cancel_futures=True)
         if self._process.pid:
             self._process.kill()
 
@@ -89,10 +88,12 @@ class _Forward(logging.Handler):
         self._send(Notice(record.getMessage()))
 
 
-def _run(work: Callable[..., Any], arguments: tuple[Any, ...], outbox: Connection, requests: Connection | None) -> None:
+def _run(
+    work: Callable[..., Any], arguments: tuple[Any, ...], messages: Connection, requests: Connection | None
+) -> None:
     if hasattr(os, "nice"):
         os.nice(15)
-    gc.set_threshold(50_000)  # as in the command
+    set_up_process()
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # spinning threads would take the window's core
     threading.Thread(target=_end_with_parent, daemon=True).start()
     lock = threading.Lock()
@@ -100,17 +101,17 @@ def _run(work: Callable[..., Any], arguments: tuple[Any, ...], outbox: Connectio
     def send(message: object) -> None:
         try:
             with lock:
-                outbox.send(message)
+                messages.send(message)
         except BrokenPipeError:  # the window has gone
             os._exit(1)
 
     logging.getLogger("fundus_viewer").addHandler(_Forward(send))
+    if requests:
+        work = partial(work, requests=requests)
     try:
-        send(Finished(work(*arguments, report=send, **({"requests": requests} if requests else {}))))
-    except FundusError as error:
-        send(Failed(str(error)))
+        send(Finished(work(*arguments, report=send)))
     except Exception as error:
-        send(Failed(f"Something unexpected went wrong: {type(error).__name__}: {error}", traceback.format_exc()))
+        send(Failed(explained(error)))
 
 
 def _end_with_parent() -> None:

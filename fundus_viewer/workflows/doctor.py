@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from importlib import metadata
 
-from fundus_viewer import __version__
+from fundus_viewer.about import VERSION
 from fundus_viewer.errors import FundusError
 from fundus_viewer.files import data_folder
 
@@ -60,7 +60,7 @@ def findings() -> Iterator[tuple[str, str]]:
     from fundus_viewer.vision.device import choose_device, usable_cores
     from fundus_viewer.vision.model_file import read_model
 
-    yield "Fundus Viewer", __version__
+    yield "Fundus Viewer", VERSION
     yield "Python", f"{platform.python_version()} on {platform.platform()}"
     yield "SQLite", sqlite3.sqlite_version
     installed = {

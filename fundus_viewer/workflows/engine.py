@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from enum import Enum, auto
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,38 +10,57 @@ from typing import TYPE_CHECKING, NamedTuple
 from fundus_viewer.anatomy.analysis import Analysis
 from fundus_viewer.anatomy.outline import Box, Point
 from fundus_viewer.errors import FundusError
-from fundus_viewer.photos.reading import ANALYSIS_SIDE, read_photo
 from fundus_viewer.progress import Progress
 from fundus_viewer.study.backups import back_up
-from fundus_viewer.study.database import StudyUnavailable
-from fundus_viewer.study.records import Entry
+from fundus_viewer.study.entries import Entry
+from fundus_viewer.study.storage.database import StudyUnavailable
 from fundus_viewer.study.store import Study
-from fundus_viewer.workflows.analyse import Backlog, load_analyzer, refresh, study_model, work_through
+from fundus_viewer.workflows.analyse import Backlog, load_analyzer, refresh, work_through
+from fundus_viewer.workflows.models import study_model
 
 if TYPE_CHECKING:
-    from fundus_viewer.vision.pipeline import Analyzer
+    from fundus_viewer.vision.pipeline.analyzer import Analyzer
 
 BACKUP_SECONDS = 600
 PASSING_ERROR_SECONDS = 20
 
 
-class Focus(NamedTuple):
-    """Request: analyse these files first."""
+# What the window asks for.
 
+
+class Order(Enum):
+    START = auto()
+    CANCEL = auto()
+
+
+class AnalyseFirst(NamedTuple):
     paths: list[str]
 
 
-class Pointed(NamedTuple):
-    """Request: outline the disc at this place. The answer is the same message with its analysis."""
-
+class OutlineAt(NamedTuple):
     entry: Entry
     region: Box
     point: Point
-    analysis: Analysis | None = None
+
+
+Request = Order | AnalyseFirst | OutlineAt
+
+
+# What the engine reports, besides progress.
+
+
+class State(Enum):
+    RESCANNED = auto()
+    IDLE = auto()
 
 
 class Analysed(NamedTuple):
     entries: list[Entry]
+
+
+class OutlinedAt(NamedTuple):
+    entry_id: str
+    analysis: Analysis
 
 
 class DeviceChosen(NamedTuple):
@@ -51,88 +71,92 @@ class Problem(NamedTuple):
     message: str
 
 
-# Requests, then announcements, that carry nothing.
-START, CANCEL = "start", "cancel"
-RESCANNED, IDLE = "rescanned", "idle"
-
-
 class Engine:
     def __init__(self, study: Study, device: str, requests: Connection, send: Callable[[object], None]) -> None:
         self._study, self._device, self._requests, self._send = study, device, requests, send
-        self._loaded: tuple[Path, Analyzer] | None = None
+        self._model: Path | None = None
+        self._analyzer: Analyzer | None = None
         self._backlog: Backlog | None = None
-        self._focus: list[str] = []
-        self._due = self._may_run = True
-        self._retry, self._told = False, ""
+        self._first_paths: list[str] = []
+        self._is_due, self._is_cancelled = True, False
+        self._should_retry = False  # after an error that may pass
+        self._last_problem = ""
 
     def run(self) -> None:
         while True:
             try:
-                if self._due:
+                if self._is_due:
                     self._analyse()
-                elif self._requests.poll(PASSING_ERROR_SECONDS if self._retry else BACKUP_SECONDS):
+                elif self._requests.poll(PASSING_ERROR_SECONDS if self._should_retry else BACKUP_SECONDS):
                     self._obey()
                 else:
-                    self._due = self._retry and self._may_run
+                    self._is_due = self._should_retry and not self._is_cancelled
                     back_up(self._study)
             except FundusError as error:
-                self._retry = isinstance(error, StudyUnavailable)
-                if str(error) != self._told:  # not again at each retry
-                    self._told = str(error)
-                    self._send(Problem(self._told))
+                self._should_retry = isinstance(error, StudyUnavailable)
+                if str(error) != self._last_problem:  # not again at each retry
+                    self._last_problem = str(error)
+                    self._send(Problem(str(error)))
 
-    def _analyzer(self) -> "Analyzer":
+    def _active_analyzer(self) -> "Analyzer":
         model = study_model(self._study)
-        if self._loaded is None or self._loaded[0] != model:
+        if self._analyzer is None or model != self._model:
             self._send(Progress("Loading the model", 0, 0))
-            self._loaded = model, load_analyzer(model, self._device)
-            self._send(DeviceChosen(self._loaded[1].device.label))
-        return self._loaded[1]
+            self._analyzer, self._model = load_analyzer(model, self._device), model
+            self._send(DeviceChosen(self._analyzer.device.label))
+        return self._analyzer
 
     def _analyse(self) -> None:
-        self._due = self._retry = False
+        self._is_due = self._should_retry = False
         try:
             if refresh(self._study, self._send):
-                self._send(RESCANNED)
-            backlog = self._backlog = Backlog(self._study, study_model(self._study))
-            if backlog:
-                analyzer = self._analyzer()
-                backlog.prefer(self._focus)
-                self._obey()
-                backed_up = time.monotonic()
-                for entries in work_through(self._study, backlog, analyzer, self._send):
-                    self._send(Analysed(entries))
-                    self._retry |= any(not entry.tried for entry in entries)
-                    self._obey()
-                    if time.monotonic() - backed_up > BACKUP_SECONDS:
-                        back_up(self._study)
-                        backed_up = time.monotonic()
-                self._send(DeviceChosen(analyzer.device.label))
+                self._send(State.RESCANNED)
+            self._backlog = Backlog(self._study, study_model(self._study))
+            if self._backlog:
+                self._work_through(self._backlog)
             back_up(self._study)
         finally:
-            self._send(IDLE)
+            self._send(State.IDLE)
+
+    def _work_through(self, backlog: Backlog) -> None:
+        analyzer = self._active_analyzer()
+        backlog.prefer(self._first_paths)
+        self._obey()
+        backed_up = time.monotonic()
+        for entries in work_through(self._study, backlog, analyzer, self._send):
+            self._send(Analysed(entries))
+            if any(not entry.tried for entry in entries):
+                self._should_retry = True
+            self._obey()
+            if time.monotonic() - backed_up > BACKUP_SECONDS:
+                back_up(self._study)
+                backed_up = time.monotonic()
+        self._send(DeviceChosen(analyzer.device.label))  # it may have moved to the CPU
 
     def _obey(self) -> None:
         while self._requests.poll():
-            request = self._requests.recv()
-            if isinstance(request, Focus):
-                self._focus = request.paths
-                if self._backlog:
-                    self._backlog.prefer(request.paths)
-            elif isinstance(request, Pointed):
-                self._send(self._outline_at(request))
-                if not self._backlog:
-                    self._send(IDLE)
-            else:
-                self._due = self._may_run = request == START
-                self._told = ""
-                if self._backlog:
-                    self._backlog.clear()
+            request: Request = self._requests.recv()
+            match request:
+                case AnalyseFirst(paths):
+                    self._first_paths = paths
+                    if self._backlog:
+                        self._backlog.prefer(paths)
+                case OutlineAt():
+                    self._send(self._outline_at(request))
+                    if not self._backlog:
+                        self._send(State.IDLE)
+                case Order():
+                    self._is_due, self._is_cancelled = request is Order.START, request is Order.CANCEL
+                    self._last_problem = ""
+                    if self._backlog:
+                        self._backlog.clear()
 
-    def _outline_at(self, request: Pointed) -> Pointed | Problem:
+    def _outline_at(self, request: OutlineAt) -> OutlinedAt | Problem:
         try:
-            photo = read_photo(self._study.photo_path(request.entry), ANALYSIS_SIDE)
-            return request._replace(analysis=self._analyzer().analyse_at(photo, request.region, request.point))
+            photo = self._study.read_photo(request.entry)
+            return OutlinedAt(
+                request.entry.id, self._active_analyzer().analyse_at(photo, request.region, request.point)
+            )
         except FundusError as error:
             return Problem(f"{request.entry.path}: {error}")
 

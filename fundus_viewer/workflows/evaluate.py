@@ -9,13 +9,12 @@ import numpy as np
 
 from fundus_viewer.errors import FundusError
 from fundus_viewer.exchange import charts
-from fundus_viewer.exchange.columns import Column
+from fundus_viewer.exchange.csv_files import Column, Value, text_columns, write_records, write_table
 from fundus_viewer.exchange.pictures import captioned, disc_box, overlay, tiled, write_picture
-from fundus_viewer.exchange.tables import text_columns, write_table
 from fundus_viewer.study.rows import load_rows
 from fundus_viewer.study.store import Study
 from fundus_viewer.training import queue
-from fundus_viewer.training.evaluation import Case, Figure, summarise
+from fundus_viewer.training.evaluation import Case, Estimate, summarise
 from fundus_viewer.training.examples import Example
 
 WORST_CASES = 24
@@ -23,63 +22,69 @@ WORST_CASES = 24
 
 def reviewed_examples(study: Study) -> list[Example]:
     """Grouped by what would flatter a model: having been learned from, or accepted from a model."""
-    used = study.held_out()
+    learned_from = {picture for picture, held in study.held_out().items() if not held}
     examples = []
     for row in filter(queue.teaches_outlines, queue.candidates(load_rows(study))):
-        learned = ", learned from" if used.get(queue.picture_key(row)) is False else ""
-        examples.append(replace(queue.as_example(study, row), dataset=row.status + learned))
+        group = f"{row.status}, learned from" if queue.picture_key(row) in learned_from else row.status
+        examples.append(replace(queue.as_example(study, row), dataset=group))
     if not examples:
         raise FundusError(f"{study.folder} has no accepted or corrected eyes to score on.")
     return examples
 
 
-def figures_by_set(cases: Sequence[Case]) -> dict[str, dict[str, Figure]]:
-    sets = defaultdict(list)
+def figures_by_set(cases: Sequence[Case]) -> dict[str, dict[str, Estimate]]:
+    by_set = defaultdict(list)
     for case in cases:
-        sets[case.example.dataset or "all"].append(case)
-    return {name: summarise(its) for name, its in sorted(sets.items())}
+        by_set[case.example.dataset or "all"].append(case)
+    return {name: summarise(by_set[name]) for name in sorted(by_set)}
 
 
-def write_evaluation(folder: Path, cases: Sequence[Case], figures: dict[str, dict[str, Figure]]) -> None:
-    numbers = [Column(name, "number", "", 4) for name in ("value", "low", "high")]
-    rows = ((dataset, name, *figure) for dataset, its in figures.items() for name, figure in its.items())
+def write_evaluation(folder: Path, cases: Sequence[Case], figures: dict[str, dict[str, Estimate]]) -> None:
     write_table(
-        folder / "figures.csv", [*text_columns("set", "figure"), *numbers, Column("photos", "integer", "")], rows
+        folder / "figures.csv",
+        [*text_columns("set", "figure"), *_numbers("value", "low", "high"), Column("photos", "integer")],
+        ((dataset, name, *estimate) for dataset in figures for name, estimate in figures[dataset].items()),
     )
-    names = ("disc_dice", "cup_dice", "true_vcdr", "vcdr", "tilted", "tilt_probability", "doubt")
-    write_table(
-        folder / "cases.csv",
-        [*text_columns("file", "set", "reason"), *(Column(name, "number", "", 4) for name in names)],
-        (
-            [
-                e.name,
-                e.dataset,
-                a.reason,
-                c.dice("disc"),
-                c.dice("cup"),
-                *(c.vcdrs or (None, None)),
-                e.tilted,
-                a.tilt_probability,
-                a.doubt,
-            ]
-            for c in cases
-            for e, a in [(c.example, c.analysis)]
-        ),
-    )
-    if vcdrs := [case.vcdrs[::-1] for case in cases if case.vcdrs and case.analysis.outlines]:
+    numbers = _numbers("disc_dice", "cup_dice", "true_vcdr", "vcdr", "tilted", "tilt_probability", "doubt")
+    write_records(folder / "cases.csv", text_columns("file", "set", "reason") + numbers, map(_cells, cases))
+    if vcdrs := [(case.vcdrs.model, case.vcdrs.person) for case in cases if case.vcdrs and case.analysis.marks]:
         figure, axes = charts.new_chart(5, 3.4)
         charts.plot_bland_altman(axes, np.array(vcdrs), "The model's vCDR less the reference")
         charts.write_chart(folder / "bland-altman.png", figure)
     tilts = [case.tilt for case in cases if case.tilt]
-    if len({truth for truth, _ in tilts}) == 2:
-        charts.write_chart(folder / "roc.png", charts.roc_chart([t for t, _ in tilts], [p for _, p in tilts]))
+    if {tilt.truth for tilt in tilts} == {True, False}:
+        roc = charts.roc_chart([tilt.truth for tilt in tilts], [tilt.probability for tilt in tilts])
+        charts.write_chart(folder / "roc.png", roc)
+    _draw_worst(folder / "worst-cases.jpg", cases)
+
+
+def _numbers(*names: str) -> list[Column]:
+    return [Column(name, "number", decimals=4) for name in names]
+
+
+def _cells(case: Case) -> dict[str, Value]:
+    true_vcdr, vcdr = case.vcdrs or (None, None)
+    return {
+        "file": case.example.name,
+        "set": case.example.dataset,
+        "reason": case.analysis.reason,
+        "disc_dice": case.dice("disc"),
+        "cup_dice": case.dice("cup"),
+        "true_vcdr": true_vcdr,
+        "vcdr": vcdr,
+        "tilted": case.example.tilted,
+        "tilt_probability": case.analysis.tilt_probability,
+        "doubt": case.analysis.doubt,
+    }
+
+
+def _draw_worst(path: Path, cases: Sequence[Case]) -> None:
+    worst_first = sorted((case for case in cases if case.example.marks), key=lambda case: case.overlap or 0)
     pictures = []
-    for case in sorted((case for case in cases if case.overlap is not None), key=lambda case: case.overlap or 0)[
-        :WORST_CASES
-    ]:
-        truth = case.example.outlines
+    for case in worst_first[:WORST_CASES]:
+        truth = case.example.marks
         assert truth is not None
-        picture = overlay(case.example.read(), disc_box(truth.disc), 240, case.analysis.outlines, truth)
+        picture = overlay(case.example.read(), disc_box(truth.disc), 240, case.analysis.marks, reference=truth)
         pictures.append(captioned(picture, f"{case.overlap:.2f}  {Path(case.example.name).name[-24:]}"))
     if pictures:
-        write_picture(folder / "worst-cases.jpg", tiled(pictures, 6))
+        write_picture(path, tiled(pictures, columns=6))

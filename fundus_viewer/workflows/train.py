@@ -8,14 +8,15 @@ from pathlib import Path
 from fundus_viewer.errors import FundusError
 from fundus_viewer.progress import Reporter, silent
 from fundus_viewer.training.evaluation import Case, run_cases, summarise
-from fundus_viewer.training.examples import Example, read_manifest
+from fundus_viewer.training.examples import Example
 from fundus_viewer.training.grouping import assign_folds
+from fundus_viewer.training.manifest import read_manifest
 from fundus_viewer.training.run import Plan, train_networks
 from fundus_viewer.training.self_training import model_labelled, tilt_temperature
 from fundus_viewer.vision.catalogue import find_model
 from fundus_viewer.vision.device import Device, choose_device
-from fundus_viewer.vision.model_file import SUFFIX, Description, ModelFile, read_model, write_model
-from fundus_viewer.vision.pipeline import Analyzer
+from fundus_viewer.vision.model_file import SUFFIX, Description, ModelFile, Role, read_model, write_model
+from fundus_viewer.vision.pipeline.analyzer import Analyzer
 
 VALIDATION_FOLDS = 12  # one of them is kept for validation and calibration
 
@@ -40,7 +41,7 @@ def train(
     if start is None and plan.recipe.startswith("cho"):
         start = "default"  # the paper has a classifier only; the outlines come from ours
     parent = read_model(find_model(start)) if start else None
-    labeller = _labeller(plan, parent, teacher, processor) if plan.courses(parent) else None
+    teaching_model = _teacher(plan, parent, teacher, processor) if plan.networks(parent) else None
     examples = read_manifest(manifest, "train", datasets)
     assigned = assign_folds(examples, folds or VALIDATION_FOLDS, seed=0)
     if len(set(assigned)) < (folds or 2):
@@ -48,11 +49,11 @@ def train(
     models, validated = [], []
     for fold in range(folds or 1):
         path = out.with_name(f"{out.stem}-fold{fold + 1}{SUFFIX}") if folds else out
-        learn = [example for example, its in zip(examples, assigned, strict=True) if its != fold]
-        held = [example for example, its in zip(examples, assigned, strict=True) if its == fold]
-        if labeller:
-            learn = model_labelled(run_cases(labeller, learn, report))
-        labelled_by = labeller.model_id if labeller else ""
+        learn = [example for example, its_fold in zip(examples, assigned, strict=True) if its_fold != fold]
+        held = [example for example, its_fold in zip(examples, assigned, strict=True) if its_fold == fold]
+        if teaching_model:
+            learn = model_labelled(run_cases(teaching_model, learn, report))
+        labelled_by = teaching_model.model_id if teaching_model else ""
         model = train_networks(plan, learn, parent, out.with_suffix(".checkpoints"), processor, report, labelled_by)
         if _can_analyse(model):
             model, cases = _validated(model, held, processor, report)
@@ -62,7 +63,7 @@ def train(
     return models, validated
 
 
-def _labeller(plan: Plan, parent: ModelFile | None, teacher: str | None, device: Device) -> Analyzer | None:
+def _teacher(plan: Plan, parent: ModelFile | None, teacher: str | None, device: Device) -> Analyzer | None:
     """What labels the photos that people have not: the teacher, else the starting model."""
     if teacher is None:
         return Analyzer(parent, device) if parent and plan.recipe == "default" and _can_analyse(parent) else None
@@ -76,7 +77,7 @@ def _labeller(plan: Plan, parent: ModelFile | None, teacher: str | None, device:
 
 
 def _can_analyse(model: ModelFile) -> bool:
-    return {"finder", "outliner"} <= set(model.weights)
+    return not model.description.missing_roles
 
 
 def _validated(
@@ -84,7 +85,7 @@ def _validated(
 ) -> tuple[ModelFile, list[Case]]:
     cases = run_cases(Analyzer(model, device), held, report)
     networks = dict(model.description.networks)
-    if classifier := networks.get("classifier"):
-        networks["classifier"] = replace(classifier, temperature=classifier.temperature * tilt_temperature(cases))
-    scores = {name: round(figure.value, 4) for name, figure in summarise(cases).items()}
+    if classifier := networks.get(Role.CLASSIFIER):
+        networks[Role.CLASSIFIER] = replace(classifier, temperature=classifier.temperature * tilt_temperature(cases))
+    scores = {name: round(estimate.value, 4) for name, estimate in summarise(cases).items()}
     return replace(model, description=replace(model.description, networks=networks, scores=scores)), cases

@@ -5,10 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fundus_viewer.anatomy import edits
-from fundus_viewer.anatomy.analysis import Outlines
+from fundus_viewer.anatomy.combining import average_marks
+from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.measures import measure
 from fundus_viewer.anatomy.outline import Outline, dice
-from fundus_viewer.review.gestures import Gesture, drawn
+from fundus_viewer.review.tools.draw import drawn_through
+from fundus_viewer.review.tools.pull import Drag
 from harness.samples import rings
 
 CIRCLE = Outline.ellipse((0, 0), 100, 100)
@@ -26,9 +28,9 @@ def test_no_edits_tangle_an_outline_or_put_the_cup_outside(sequence):
     outlines = rings(centre=(0, 0))
     for kind, part, path, reach in sequence:
         if kind == "draw":
-            outlines = drawn(outlines, part, path, (0, 0), 50) or outlines
-        elif outlines.part(part):
-            gesture = Gesture(kind, part, outlines, path[0], reach)
+            outlines = drawn_through(outlines, part, path) or outlines
+        elif outlines.outline(part):
+            gesture = Drag(kind, part, outlines, path[0], reach)
             outlines = [gesture.to(point) for point in path[1:]][-1]
         disc = shapely.Polygon(outlines.disc.points)
         assert disc.is_valid
@@ -69,6 +71,4 @@ def test_a_few_clicks_give_the_ellipse_through_them():
 
 
 def test_averaging_leaves_unknown_cups_out():
-    assert edits.average_outlines([rings(0.4), rings(0.6), Outlines(rings().disc)]).vcdr == pytest.approx(
-        0.5, abs=0.002
-    )
+    assert average_marks([rings(0.4), rings(0.6), Marks(rings().disc)]).vcdr == pytest.approx(0.5, abs=0.002)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fundus_viewer.anatomy.analysis import Outlines
+from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.measures import (
     anatomical_angle,
     ddls,
@@ -18,18 +18,18 @@ DISC = Outline.ellipse((0, 0), 100, 100)
 
 
 def with_cup(x, y, width, height):
-    return measure(Outlines(DISC, Outline.ellipse((x, y), width, height)))
+    return measure(Marks(DISC, Outline.ellipse((x, y), width, height)))
 
 
 def test_ratios_of_ellipses():
-    shape = measure(Outlines(Outline.ellipse((5, 9), 80, 100), Outline.ellipse((5, 9), 32, 60)))
+    shape = measure(Marks(Outline.ellipse((5, 9), 80, 100), Outline.ellipse((5, 9), 32, 60)))
     assert (shape.vcdr, shape.hcdr, shape.area_cdr, shape.ovality) == pytest.approx((0.6, 0.4, 0.24, 0.8), abs=0.002)
     assert shape.disc_area == pytest.approx(np.pi * 40 * 50, rel=0.002)
     assert (shape.rim_min, shape.rim_min_angle % 180) == pytest.approx((0.2, 90), abs=0.001)
 
 
 def test_an_absent_cup_is_zero_and_an_unknown_one_is_nothing():
-    absent, unknown = measure(Outlines(DISC, cup_absent=True)), measure(Outlines(DISC))
+    absent, unknown = measure(Marks(DISC, absent=["cup"])), measure(Marks(DISC))
     assert (absent.vcdr, absent.rim_min, ddls(absent, "average")) == (0, pytest.approx(0.5), 1)
     assert (unknown.vcdr, unknown.rim_min, ddls(unknown, "average"), isnt_holds(unknown, "OD")) == (None,) * 4
 
@@ -51,7 +51,7 @@ def test_isnt_and_angles_depend_on_the_eye():
 def test_torsion_is_positive_when_the_top_leans_temporally():
     outline = Outline.ellipse((0, 0), 70, 100, 20)
     assert outline.points[outline.points[:, 1].argmin(), 0] > 0
-    shape = measure(Outlines(outline))
+    shape = measure(Marks(outline))
     assert (torsion(shape, "OS"), torsion(shape, "OD")) == pytest.approx((20, -20), abs=0.1)
 
 
@@ -63,7 +63,7 @@ def test_ddls_by_the_narrowest_rim(vcdr, stage):
 @pytest.mark.parametrize(("rays", "stage"), [(6, 6), (20, 7), (40, 8), (60, 9), (90, 10)])
 def test_ddls_by_the_extent_without_rim(rays, stage):
     cup = Outline((0, 0), np.where(np.arange(96) < rays, 49.5, 40))
-    assert ddls(measure(Outlines(DISC, cup)), "average") == stage
+    assert ddls(measure(Marks(DISC, cup)), "average") == stage
 
 
 def test_ddls_allows_for_the_size_of_the_disc():

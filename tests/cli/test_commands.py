@@ -44,12 +44,12 @@ def test_a_full_loop_opens_no_network_connection(watched, clinic, tmp_path):
     save(clinic / "new.jpg", another_eye(60))
     script = """if True:
         import sys
-        from fundus_viewer.training import finetuning, retraining
+        from fundus_viewer.training import finetuning
         from harness.samples import run
-        finetuning.steps_for = retraining.steps_for = lambda role, eyes: 5
+        finetuning.steps_for = lambda role, eyes: 5
         clinic, masks, out = sys.argv[1:]
         assert run("analyze", clinic) == run("import", clinic, "--masks", masks, "--grader", "Ann") == 0
-        assert run("retrain", clinic) in (0, 3)
+        assert run("retrain", clinic) == 0
         assert run("export", clinic, "--csv", out + ".csv", "--masks", out, "--summary", out + ".pdf") == 0"""
     assert watched("-c", script, clinic, masks, tmp_path / "out") == {"torch"}
 
@@ -58,13 +58,13 @@ def test_help_export_and_an_analysed_study_never_import_torch(watched, folder, t
     script = """if True:
         import pathlib, sys
         from PySide6.QtWidgets import QApplication
-        from fundus_viewer.gui.window import MainWindow
+        from fundus_viewer.gui.window.main_window import MainWindow
         app, window, idle = QApplication([]), MainWindow(), []
         window.open_folder(pathlib.Path(sys.argv[1]))
-        while not window.desk:
+        while not window.grading_screen:
             app.processEvents()
-        window.desk.link.progressed.connect(idle.append)
-        while not (idle and window.desk.session.work):
+        window.grading_screen.controller.engine.progressed.connect(idle.append)
+        while not (idle and window.grading_screen.session.shown):
             app.processEvents()
         window.close()"""
     assert watched("-c", script, folder) == set()

@@ -10,7 +10,8 @@ import pydicom
 import pytest
 from PIL import Image
 
-from harness.samples import Desk, another_eye, grade, read_csv, report, retina, run, save, save_dicom
+from fundus_viewer.review import decisions
+from harness.samples import Windowless, another_eye, grade, read_csv, report, retina, run, save, save_dicom
 
 FIRST = "1_OD_20230105.jpg"
 
@@ -45,8 +46,8 @@ def test_every_file_gets_a_row_and_its_own_mask(tmp_path, capsys):
 
 
 def test_text_stays_text_in_a_spreadsheet(folder, tmp_path):
-    with Desk(folder, "@Ann") as session:
-        session.write_note('=HYPERLINK("x"), -1')
+    with Windowless(folder, "@Ann") as session:
+        session.decide(decisions.write_note, '=HYPERLINK("x"), -1')
     row = report(folder, "--audit", tmp_path / "audit.csv")[FIRST]
     for cells in (row, read_csv(tmp_path / "audit.csv")[0]):
         assert (cells["grader"], cells["note"]) == ("'@Ann", "'" + '=HYPERLINK("x"), -1')
@@ -84,8 +85,8 @@ def test_a_patient_gets_one_page(folder, tmp_path):
 def test_a_shared_export_names_nobody(folder, tmp_path):
     (tmp_path / "list.csv").write_text(f"file,patient,visit\n{FIRST},Smith77,2023-01-05\n")
     assert run("patients", folder, "--csv", tmp_path / "list.csv", "--grader", "Ann") == 0
-    with Desk(folder) as session:
-        session.write_note("Mrs Smith77")
+    with Windowless(folder) as session:
+        session.decide(decisions.write_note, "Mrs Smith77")
     out = tmp_path / "out"
     names = {
         "csv": "r.csv",

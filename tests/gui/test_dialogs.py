@@ -7,14 +7,14 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from fundus_viewer.gui.dialogs.agreement import AgreementDialog
 from fundus_viewer.gui.dialogs.grid import GridDialog
-from fundus_viewer.gui.dialogs.help import HelpDialog
 from fundus_viewer.gui.dialogs.history import HistoryDialog
 from fundus_viewer.gui.dialogs.patients import PatientsDialog
-from fundus_viewer.gui.dialogs.retraining import RetrainingDialog
+from fundus_viewer.gui.dialogs.retraining.dialog import RetrainingDialog
 from fundus_viewer.gui.dialogs.settings import SettingsDialog
 from fundus_viewer.gui.dialogs.summary import SummaryDialog
 from fundus_viewer.gui.dialogs.visits import VisitsDialog
-from fundus_viewer.study.locating import open_study
+from fundus_viewer.gui.menus.help import HelpDialog
+from fundus_viewer.study.opening import open_study
 from harness.samples import grade, report, run, write_scaled_cups
 from harness.window import LEFT, TOP, wait
 
@@ -25,7 +25,7 @@ def test_the_grid_accepts_a_screenful_as_such_and_can_be_undone(sit_down, clinic
     grid = grader.dialog(GridDialog)
     wait(grid.accept_all.isEnabled)
     qtbot.mouseClick(grid.tiles[0], LEFT)
-    chosen = {tile.sheet.entry.id for tile in grid.tiles if tile.isChecked()}
+    chosen = {tile.eye.entry.id for tile in grid.tiles if tile.isChecked()}
     grader.press("Return", "Esc")
     assert len(chosen) > 3
     assert {row["entry"] for row in report(clinic).values() if row["accepted_in_grid"] == "1"} == chosen
@@ -47,7 +47,7 @@ def test_a_bar_of_the_histogram_filters_the_list(sit_down, folder, qtbot):
 
 def test_any_revision_can_be_restored(grader, qtbot):
     grader.drag_edge("cup", TOP, (0, 8))
-    earlier = grader.outlines
+    earlier = grader.marks
     grader.press("0", "J")
     history = grader.dialog(HistoryDialog)
     assert [cells[1:3] for cells in wait(lambda: history.table.cells.rows)] == [
@@ -56,7 +56,7 @@ def test_any_revision_can_be_restored(grader, qtbot):
     ]
     history.table.selectRow(1)
     qtbot.mouseClick(history.restore, LEFT)
-    assert grader.outlines == earlier
+    assert grader.marks == earlier
 
 
 def test_a_previewed_pattern_brings_the_fellow_eye_and_the_visits(grader, qtbot):
@@ -68,7 +68,9 @@ def test_a_previewed_pattern_brings_the_fellow_eye_and_the_visits(grader, qtbot)
     qtbot.mouseClick(dialog.apply, LEFT)
     wait(lambda: grader.session.row.facts.patient)
     grader.press("L")
-    assert "Left eye" in wait(lambda: grader.bench.fellow_view.scene.pyramid and grader.bench.fellow_view.scene.caption)
+    assert "Left eye" in wait(
+        lambda: grader.screen.fellow_view.scene.pyramid and grader.screen.fellow_view.scene.caption
+    )
     grader.press("Right", "Y")
     dialog = grader.dialog(VisitsDialog)
     first, second = wait(lambda: dialog.visits)
@@ -87,7 +89,7 @@ def test_masking_then_merging_and_adjudicating(sit_down, folder, tmp_path, monke
     grader.dialog(SettingsDialog).switches["masked"].setChecked(True)
     grader.press("Return")
     wait(lambda: grader.session.viewer.masked)
-    assert grader.session.listing.reviewed == 0 and not grader.window.desk.by_name["agreement"].isEnabled()
+    assert grader.session.listing.reviewed == 0 and not grader.window.study_menus.actions["agreement"].isEnabled()
     grader.choose("lead")
     wait(lambda: not grader.session.viewer.masked)
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(copy))

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
@@ -5,7 +6,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel
 
-from fundus_viewer.anatomy.outline import Outline, dice
+from fundus_viewer.anatomy.outline import Box, Outline, dice
 from harness.samples import report, run
 from harness.window import BOTTOM, CONTROL, NO_BUTTON, PLAIN, RIGHT, SHIFT, TOP, wait
 
@@ -24,32 +25,32 @@ def test_the_readout_follows_a_drag_and_escape_cancels_it(grader):
 
 
 def test_a_click_changes_nothing(grader):
-    grader.click(grader.outlines.cup.points[TOP])
+    grader.click(grader.marks.cup.points[TOP])
     assert grader.session.row.status == "automatic"
 
 
 def test_the_cup_stops_at_the_disc(grader):
     grader.drag_edge("cup", TOP, (0, -90))
-    assert grader.outlines.cup.box.top == pytest.approx(grader.outlines.disc.box.top, abs=1.5)
+    assert grader.marks.cup.box.top == pytest.approx(grader.marks.disc.box.top, abs=1.5)
 
 
 def test_swell_move_and_redraw(grader):
-    cup = grader.outlines.cup
+    cup = grader.marks.cup
     grader.drag_edge("cup", 0, (4, 0), modifiers=SHIFT)
-    assert (grader.outlines.cup.radii > cup.radii).all()
+    assert (grader.marks.cup.radii > cup.radii).all()
     grader.drag_edge("cup", 0, (3, 4), modifiers=CONTROL)
-    assert grader.outlines.cup.centre == pytest.approx(np.add(cup.centre, (3, 4)))
-    x, y = grader.outlines.disc.points[BOTTOM] - (0, 4)
+    assert grader.marks.cup.centre == pytest.approx(np.add(cup.centre, (3, 4)))
+    x, y = grader.marks.disc.points[BOTTOM] - (0, 4)
     grader.drag((x - 15, y), (x, y), (x + 15, y), button=RIGHT)
-    assert grader.outlines.disc.points[BOTTOM - 2 : BOTTOM + 3, 1] == pytest.approx(y, abs=0.1)
+    assert grader.marks.disc.points[BOTTOM - 2 : BOTTOM + 3, 1] == pytest.approx(y, abs=0.1)
 
 
 def test_keys_alone_edit_undo_and_reset(grader):
-    proposal = grader.outlines
+    proposal = grader.marks
     grader.press("Up", "Up")
-    assert grader.outlines.cup.area > proposal.cup.area
+    assert grader.marks.cup.area > proposal.cup.area
     grader.press("D", "Shift+Up", "Shift+Up")
-    assert grader.outlines.disc.radii[TOP] == pytest.approx(
+    assert grader.marks.disc.radii[TOP] == pytest.approx(
         proposal.disc.radii[TOP] + 0.02 * proposal.disc.diameter, abs=0.1
     )
     grader.press("0")
@@ -59,7 +60,7 @@ def test_keys_alone_edit_undo_and_reset(grader):
     grader.press("Ctrl+Y")
     assert grader.vcdr == 0
     grader.press("Backspace")
-    assert (grader.outlines, grader.session.row.status) == (proposal, "automatic")
+    assert (grader.marks, grader.session.row.status) == (proposal, "automatic")
 
 
 def test_undo_takes_back_a_hasty_enter(grader):
@@ -79,7 +80,7 @@ def test_a_held_enter_accepts_one_eye(grader):
 def test_drawing_from_nothing_with_the_model_hidden(sit_down, folder):
     assert run("settings", folder, "--hide-model") == 0
     grader = sit_down(folder)
-    centre = grader.session.work.sheet.analysis.outlines.disc.centre
+    centre = grader.session.shown.loaded.analysis.marks.disc.centre
     for size in (110, 55):
         for point in Outline.ellipse(centre, size, size).points[::24]:
             grader.click(point)
@@ -90,12 +91,12 @@ def test_drawing_from_nothing_with_the_model_hidden(sit_down, folder):
 
 
 def test_one_click_outlines_a_missed_disc(grader):
-    proposal = grader.outlines
+    proposal = grader.marks
     grader.drag_edge("disc", 0, (-250, 0), modifiers=CONTROL)
     grader.press("P")
     grader.click(np.add(proposal.disc.centre, (12, -9)))
-    wait(lambda: grader.session.work.grading.pointed)
-    assert dice(grader.outlines.disc, proposal.disc) > 0.97
+    wait(lambda: grader.session.shown.grading.pointed_analysis)
+    assert dice(grader.marks.disc, proposal.disc) > 0.97
 
 
 def test_verdicts_and_a_note_reach_the_report(grader, folder):
@@ -105,7 +106,7 @@ def test_verdicts_and_a_note_reach_the_report(grader, folder):
     assert grader.session.row.status == "automatic"
     grader.press("Return", "U", "4")
     assert grader.session.listing.positions[grader.session.current] == 2
-    assert all(label.textFormat() == Qt.TextFormat.PlainText for label in grader.bench.findChildren(QLabel))
+    assert all(label.textFormat() == Qt.TextFormat.PlainText for label in grader.screen.findChildren(QLabel))
     grader.window.close()
     first, second, *_ = report(folder).values()
     wanted = {
@@ -121,25 +122,79 @@ def test_verdicts_and_a_note_reach_the_report(grader, folder):
     assert (second["status"], second["reason"], second["vcdr"]) == ("ungradable", "disc obscured", "")
 
 
-@pytest.mark.parametrize("key", ["H", "R", "X", "V", "I", "Z"])
-def test_each_view_changes_the_picture_and_back(key, grader):
-    plain = picture(grader.view)
-    grader.press(key)
+@pytest.fixture
+def toggled(grader):
+    """The RGB pictures before and after a key. The same key again must bring the first one back."""
+
+    def press_twice(key):
+        pictures = [picture(grader.view)]
+        for _ in range(2):
+            grader.press(key)
+            QApplication.processEvents()
+            pictures.append(picture(grader.view))
+        assert np.array_equal(pictures[2], pictures[0])
+        return pictures[0][..., ::-1], pictures[1][..., ::-1]
+
+    return press_twice
+
+
+def changed_box(plain, changed):
+    rows, columns = np.nonzero(np.abs(changed - plain).max(axis=2) > 30)
+    return Box(columns.min(), rows.min(), np.ptp(columns) + 1, np.ptp(rows) + 1)
+
+
+BESIDE_THE_DISC = np.s_[200:400, 10:150]
+
+
+def test_red_free_shows_the_green_channel_in_grey(toggled):
+    plain, changed = toggled("R")
+    assert np.array_equal(changed[BESIDE_THE_DISC], plain[BESIDE_THE_DISC][..., [1, 1, 1]])
+
+
+def test_enhanced_contrast_spreads_the_levels_and_keeps_the_colour(toggled):
+    plain, changed = (pixels[BESIDE_THE_DISC] for pixels in toggled("X"))
+    assert changed[..., 1].std() > 1.5 * plain[..., 1].std()
+    assert changed[..., 1] - changed[..., 2] == pytest.approx(plain[..., 1] - plain[..., 2], abs=3)
+
+
+def test_the_calipers_span_the_discs_height_to_its_right(toggled, grader):
+    calipers, disc = changed_box(*toggled("V")), grader.view.to_screen(grader.marks.disc.points)
+    assert (calipers.top, calipers.height) == pytest.approx((disc[:, 1].min(), np.ptp(disc[:, 1])), abs=4)
+    assert calipers.left + calipers.width == pytest.approx(disc[:, 0].max() + 50, abs=3)
+
+
+def test_the_inset_is_the_whole_photo_in_the_corner(toggled, grader):
+    with_inset, without = toggled("I")
+    assert changed_box(with_inset, without) == pytest.approx((10, 10, 132, 132), abs=2)
+    whole = cv2.resize(grader.view.scene.pyramid.photo.pixels, (132, 132), interpolation=cv2.INTER_AREA)
+    assert np.median(np.abs(with_inset[10:142, 10:142] - whole)) <= 1
+
+
+def test_the_whole_field_fits_the_view(toggled, grader):
+    _, changed = toggled("Z")
+    side = len(changed)
+    left = (changed.shape[1] - side) // 2
+    whole = cv2.resize(grader.view.scene.pyramid.photo.pixels, (side, side), interpolation=cv2.INTER_AREA)
+    assert np.abs(changed[:, left : left + side] - whole).mean() < 2
+
+
+def test_the_heatmap_comes_and_goes_with_its_bar(toggled, grader):
+    plain, changed = toggled("H")
+    grader.press("H")
     QApplication.processEvents()
-    changed = picture(grader.view)
-    assert changed.shape != plain.shape or np.abs(changed - plain).max() > 30
-    grader.press(key)
-    QApplication.processEvents()
-    assert np.array_equal(picture(grader.view), plain)
+    assert len(changed) == len(plain) - grader.screen.heatmap_bar.height()
+    grader.screen.heatmap_bar.slider.setValue(100)
+    hottest = np.abs(picture(grader.view)[..., ::-1] - (253, 231, 37)).max(axis=2) < 12  # the top of viridis
+    assert hottest.any() and not (np.abs(plain - (253, 231, 37)).max(axis=2) < 12).any()
 
 
 def test_the_heatmap_lies_on_the_disc_and_fades_with_its_slider(grader):
     grader.press("Z", "H")
     QApplication.processEvents()
     heated = picture(grader.view)
-    grader.bench.heatmap_bar.slider.setValue(0)
+    grader.screen.heatmap_bar.slider.setValue(0)
     rows, columns = np.nonzero(np.abs(heated - picture(grader.view)).max(axis=2) > 10)
-    assert grader.outlines.disc.box.contains(grader.view.to_photo(QPointF(columns.mean(), rows.mean())))
+    assert grader.marks.disc.box.contains(grader.view.to_photo(QPointF(columns.mean(), rows.mean())))
 
 
 def test_holding_space_hides_the_overlays(grader):

@@ -6,9 +6,9 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QApplication, QInputDialog, QMessageBox
 
 from fundus_viewer.gui.dialogs.export import ExportDialog
-from fundus_viewer.gui.dialogs.retraining import RetrainingDialog
-from fundus_viewer.gui.welcome import Welcome
-from fundus_viewer.study.locating import open_study
+from fundus_viewer.gui.dialogs.retraining.dialog import RetrainingDialog
+from fundus_viewer.gui.window.welcome import Welcome
+from fundus_viewer.study.opening import open_study
 from fundus_viewer.vision.device import choose_device
 from harness.samples import another_eye, read_csv, report, run, save
 from harness.window import LEFT, PLAIN, SHIFT, TOP, wait
@@ -29,12 +29,12 @@ def test_open_drag_accept_reopen_export_and_retrain(sit_down, clinic, qtbot):
     corrected = grader.vcdr
     grader.press("Return")
     wait(lambda: all(row.status != "pending" for row in grader.session.listing.rows.values()))
-    assert grader.window.device_label.text() == f"Runs on: {choose_device().label}"
+    assert grader.window.status_bar.device_label.text() == f"Runs on: {choose_device().label}"
     grader.window.close()
 
     assert run("patients", clinic, "--pattern", "{patient}", "--grader", "Lead") == 0
     grader = sit_down(clinic, name=None)
-    assert (grader.session.row.file, grader.bench.list.progress.text()) == ("1.jpg", "1 of 20 reviewed")
+    assert (grader.session.row.file, grader.screen.photo_list.progress.text()) == ("1.jpg", "1 of 20 reviewed")
     grader.press("Ctrl+E")
     grader.dialog(ExportDialog)
     grader.press("Return")
@@ -50,14 +50,14 @@ def test_open_drag_accept_reopen_export_and_retrain(sit_down, clinic, qtbot):
     assert (clinic / "fundus-study" / "export" / "masks" / row["mask"]).exists()
 
     for _ in range(18):
-        grader.drag_edge("cup", 0, (-0.25 * grader.outlines.cup.radii.mean(), 0), modifiers=SHIFT)
+        grader.drag_edge("cup", 0, (-0.25 * grader.marks.cup.radii.mean(), 0), modifiers=SHIFT)
         grader.press("Return")
     before = grader.session.row
     grader.press("Ctrl+R")
     dialog = grader.dialog(RetrainingDialog)
     wait(lambda: "19 corrected eyes" in dialog.queue.readiness.text())
     qtbot.mouseClick(dialog.start, LEFT)
-    outcome = wait(lambda: dialog.outcome, 400)
+    outcome = wait(lambda: dialog.run_result, 400)
     assert outcome.model and len(dialog.run.scores) > 2, outcome.message
     wait(lambda: grader.session.row.model == outcome.model)
     assert grader.session.row.vcdr < before.vcdr - 0.04
@@ -73,7 +73,7 @@ def test_the_sample_opens_from_the_welcome_screen(sit_down, qtbot):
     grader = sit_down()
     qtbot.mouseClick(grader.window.findChild(Welcome).sample, LEFT)
     grader.wait_for_outlines()
-    assert grader.bench.panel.eye.text() == "Left eye (OS)"
+    assert grader.screen.panel.eye.text() == "Left eye (OS)"
 
 
 def test_a_dropped_folder_opens_and_becomes_recent(sit_down, folder, clinic):
@@ -99,10 +99,10 @@ def test_cancelling_and_closing_mid_analysis(sit_down, tmp_path, qtbot):
     wait(lambda: len(grader.session.listing.rows) == 400)
     grader.session.go_to(grader.session.listing.order[-1])
     grader.wait_for_outlines()
-    qtbot.mouseClick(grader.window.cancel, LEFT)
-    wait(grader.window.cancel.isHidden)
+    qtbot.mouseClick(grader.window.status_bar.cancel, LEFT)
+    wait(grader.window.status_bar.cancel.isHidden)
     grader.press("F5")
-    wait(grader.window.cancel.isVisible)
+    wait(grader.window.status_bar.cancel.isVisible)
     grader.window.close()
     rows = report(first.parent)
     assert rows["399.jpg"]["status"] == "automatic" and rows["350.jpg"]["status"] == "pending"
@@ -117,8 +117,9 @@ def test_a_vanished_folder_raises_the_alarm_until_it_is_back(grader, folder):
     assert open_study(folder).revision_count() == 1
 
 
-def test_a_damaged_study_can_be_restored_from_the_window(sit_down, folder):
-    open_study(folder).path.write_bytes(b"rubbish" * 1000)
+@pytest.mark.parametrize("lose", [lambda path: path.write_bytes(b"rubbish" * 1000), lambda path: path.unlink()])
+def test_a_damaged_or_deleted_study_can_be_restored_from_the_window(lose, sit_down, folder):
+    lose(open_study(folder).path)
     grader = sit_down()
     grader.window.open_folder(folder)
     next(button for button in grader.dialog(QMessageBox).buttons() if "Restore" in button.text()).click()
@@ -136,3 +137,9 @@ def test_the_photo_has_the_keys_from_the_moment_that_a_folder_opens(sit_down, fo
     monkeypatch.setattr(grader.window.preferences, "opened", note_the_focus)
     grader.window.open_folder(folder)
     assert wait(lambda: focused) == [(grader.view, True)]
+
+
+def test_no_restore_is_offered_for_another_error_whatever_its_words(sit_down, tmp_path):
+    grader = sit_down()
+    grader.window.open_folder(tmp_path / "fundus-viewer restore")
+    assert [button.text() for button in grader.dialog(QMessageBox).buttons()] == ["OK"]

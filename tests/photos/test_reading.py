@@ -7,15 +7,17 @@ import zlib
 import cv2
 import numpy as np
 import pytest
+from msgspec.structs import astuple
 from PIL import Image
 from pydicom import uid
 from pydicom.pixels import convert_color_space
 
 import fundus_viewer
+from fundus_viewer.photos.masks import MaskError, read_mask
 from fundus_viewer.photos.photo import PhotoError
 from fundus_viewer.photos.reading import read_photo
 from fundus_viewer.photos.scanning import scan
-from harness.samples import retina, save, save_dicom
+from harness.samples import as_plain_user, retina, save, save_dicom
 
 T = Image.Transpose
 STORED_AS = {
@@ -101,7 +103,7 @@ def test_every_format_gives_the_same_result_whatever_its_extension(kind, tmp_pat
 def test_dicom_gives_the_same_result_and_its_metadata(kind, tmp_path, reference):
     path = DICOMS[kind](tmp_path / "IM0001")
     assert_same_picture(path, reference)
-    assert tuple(vars(read_photo(path).metadata).values()) == ("007", "OS", "2024-03-31", 0.015)
+    assert astuple(read_photo(path).metadata) == ("007", "OS", "2024-03-31", 0.015)
     assert [found.path for found in scan(tmp_path)] == ["IM0001"]
 
 
@@ -205,3 +207,23 @@ def test_a_read_error_in_a_large_files_header_is_worth_another_try(tmp_path, mon
     with pytest.raises(PhotoError, match="cannot be read: Input/output error") as caught:
         read_photo(path)
     assert caught.value.passing
+
+
+def test_a_program_that_imports_us_keeps_pillows_size_guard(tmp_path, monkeypatch):
+    with pytest.raises(Image.DecompressionBombError):
+        Image.open(io.BytesIO(huge_png()))
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100_000)
+    with pytest.raises(PhotoError, match=r"limit of 0\.2 megapixels"):
+        read_photo(save(tmp_path / "a.png", PIXELS))
+
+
+def test_the_command_reads_a_photo_that_pillow_only_warns_of_without_a_word(tmp_path):
+    (tmp_path / "photos").mkdir()
+    Image.new("L", (10_000, 10_000)).save(tmp_path / "photos" / "a.jpg")
+    assert as_plain_user("analyze", tmp_path / "photos").stderr == "a.jpg: not a fundus photo\n"
+
+
+def test_a_mask_over_the_limit_is_refused_too(tmp_path):
+    (path := tmp_path / "a.png").write_bytes(huge_png())
+    with pytest.raises(MaskError, match="limit of 150 megapixels"):
+        read_mask(path)

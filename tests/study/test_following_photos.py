@@ -1,11 +1,9 @@
 import os
 import shutil
-import subprocess
-import sys
 
-from fundus_viewer.study.locating import open_study
+from fundus_viewer.study.opening import open_study
 from fundus_viewer.study.rows import load_rows
-from harness.samples import another_eye, grade, read_csv, report, run, save
+from harness.samples import another_eye, as_plain_user, grade, read_csv, report, run, save
 
 FIRST, SECOND = "1_OD_20230105.jpg", "1_OS_20230105.jpg"
 
@@ -82,16 +80,6 @@ def test_a_study_file_elsewhere_leaves_the_folder_alone(tmp_path):
     assert run("analyze", tmp_path / "p", "--study", tmp_path / "s.sqlite") == 0
     assert report(tmp_path / "p", "--study", tmp_path / "s.sqlite")["a.jpg"]["status"] == "automatic"
     assert os.listdir(tmp_path / "p") == ["a.jpg"]
-
-
-def as_plain_user(*arguments):
-    """Root ignores permissions unless it gives up the right to."""
-    humble = (
-        ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"] if os.geteuid() == 0 else []
-    )
-    return subprocess.run(
-        [*humble, sys.executable, "-m", "fundus_viewer", *arguments], capture_output=True, text=True, check=True
-    )
 
 
 def test_a_read_only_folder_works_and_a_passing_error_is_tried_again(folder, home):

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from fundus_viewer.study.agreement import bland_altman, icc, kappa
-from fundus_viewer.study.locating import open_study
-from harness.samples import Desk, grade, read_csv, report, rings, run
+from fundus_viewer.review import decisions
+from fundus_viewer.study.opening import open_study
+from fundus_viewer.study.statistics import bland_altman, icc, kappa
+from harness.samples import Windowless, grade, read_csv, report, rings, run
 
 FIRST = "1_OD_20230105.jpg"
 
@@ -17,10 +18,10 @@ def first(folder, *columns):
 
 
 def adjudicate(folder, decide):
-    with Desk(folder, "Lead", lead=True) as session:
+    with Windowless(folder, "Lead", lead=True) as session:
         session.set_adjudicating(True)
         decide(session)
-        assert session.accept()
+        assert session.decide_and_go_on(decisions.accept)
 
 
 def test_close_gradings_are_averaged(folder):
@@ -33,14 +34,14 @@ def test_a_dispute_stays_open_until_adjudicated_and_an_edit_reopens_it(folder):
     grade(folder, "Ann", 0.3)
     grade(folder, "Bo", 0.7)
     assert first(folder, "status", "vcdr", "reason") == ("disputed", "", "the graders' vCDRs differ by 0.40")
-    adjudicate(folder, lambda session: session.pick_rival(1))
+    adjudicate(folder, lambda session: session.decide(decisions.pick_rival, 1))
     assert first(folder, "vcdr", "grader", "rule") == ("0.700", "Lead", "adjudicated")
-    with Desk(folder, "Ann") as session:
-        session.write_note("only a note")
+    with Windowless(folder, "Ann") as session:
+        session.decide(decisions.write_note, "only a note")
     assert first(folder, "vcdr", "note") == ("0.700", "only a note")
     grade(folder, "Ann", 0.6)
     assert first(folder, "status", "vcdr") == ("disputed", "")
-    adjudicate(folder, lambda session: session.average_rivals())
+    adjudicate(folder, lambda session: session.decide(decisions.average_rivals))
     assert first(folder, "vcdr") == ("0.650",)
     assert run("export", folder, "--gradings", folder.parent / "g.csv") == 0
     gradings = [(row["grader"], row["vcdr"]) for row in read_csv(folder.parent / "g.csv")]
@@ -51,16 +52,16 @@ def test_tilt_and_gradability_are_disputed_too(folder):
     grade(folder, "Ann", 0.5, tilted=True)
     grade(folder, "Bo", 0.5, tilted=False)
     assert first(folder, "reason") == ("the graders differ on tilt",)
-    with Desk(folder, "Bo") as session:
-        session.mark_ungradable("blurred")
+    with Windowless(folder, "Bo") as session:
+        session.decide_and_go_on(decisions.call_ungradable, "blurred")
     assert "gradable" in first(folder, "reason")[0]
 
 
 def test_a_masked_grader_sees_nothing_of_anothers_work(folder):
     assert run("settings", folder, "--masked") == 0
     grade(folder, "Ann", 0.8, tilted=True)
-    with Desk(folder, "Bo") as session:
-        assert session.work.outlines == session.work.sheet.analysis.outlines
+    with Windowless(folder, "Bo") as session:
+        assert session.shown.marks == session.shown.loaded.analysis.marks
         assert (session.row.status, session.row.grader, session.row.tilted, session.listing.reviewed) == (
             "automatic",
             "",
@@ -69,11 +70,11 @@ def test_a_masked_grader_sees_nothing_of_anothers_work(folder):
         )
         assert not session.viewer.sees(session.study.revisions())
     assert run("settings", folder, "--hide-model") == 0
-    with Desk(folder, "Bo") as session:
-        assert (session.work.outlines, session.work.analysis, session.row.vcdr, session.row.doubt) == (None,) * 4
-        assert not session.accept()
-        session.redraw(rings(0.7, session.work.sheet.analysis.outlines.disc.centre), "drew")
-        assert session.accept()
+    with Windowless(folder, "Bo") as session:
+        assert (session.shown.marks, session.shown.proposal, session.row.vcdr, session.row.doubt) == (None,) * 4
+        assert not session.decide_and_go_on(decisions.accept)
+        session.decide(decisions.redraw, rings(0.7, session.shown.loaded.analysis.marks.disc.centre), "drew")
+        assert session.decide_and_go_on(decisions.accept)
     assert run("agreement", folder, "--csv", folder.parent / "a.csv", "--plot", folder.parent / "a.png") == 0
     pairs = [(row["first"], row["second"][:5], row["condition"]) for row in read_csv(folder.parent / "a.csv")]
     assert pairs == [("Ann", "Bo", "mixed"), ("Ann", "model", "assisted"), ("Bo", "model", "unassisted")]
@@ -110,9 +111,10 @@ def test_icc_matches_shrout_and_fleiss():
     assert icc(table_2) == pytest.approx(0.29, abs=0.001)
 
 
-def test_kappa_matches_scikit_learn():
+def test_kappa_matches_a_worked_example_and_is_unknown_without_variation():
     verdicts = np.random.default_rng(0).random((40, 2)) < (0.3, 0.6)
     assert kappa(verdicts) == pytest.approx(cohen_kappa_score(*verdicts.T))
+    assert kappa(np.repeat([(1, 1), (1, 0), (0, 1), (0, 0)], (20, 5, 10, 15), axis=0)) == pytest.approx(0.4)
     assert kappa(np.ones((5, 2), bool)) is None
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from fundus_viewer.study.identities import parse_visit
+from fundus_viewer.study.visit_dates import parse_visit
 from harness.samples import grade, report, run
 
 CLEAN = "file,patient,eye,visit\n1_OD_20230105.jpg,007,OD,2023-01-25\n1_OS_20230105.jpg,007,OS,2023-02-01\n"

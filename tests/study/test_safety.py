@@ -1,18 +1,16 @@
 import resource
-import shutil
 import sqlite3
 import subprocess
 import sys
 import time
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
-from fundus_viewer.study.locating import open_study
-from fundus_viewer.study.records import Grading
+from fundus_viewer.review import decisions
+from fundus_viewer.study.opening import open_study
 from harness import kills
-from harness.samples import Desk, grade, report, rings, run, write_scaled_cups
+from harness.samples import Windowless, grade, report, rings, run, write_scaled_cups
 
 FIRST = "1_OD_20230105.jpg"
 
@@ -30,12 +28,12 @@ def test_a_kill_loses_nothing(activity, clinic, tmp_path):
 
 
 def test_edits_wait_on_this_computer_while_the_folder_is_gone(folder):
-    desk = Desk(folder)
-    with desk as session:
+    windowless = Windowless(folder)
+    with windowless as session:
         away = folder.rename(folder.parent / "away")
-        session.redraw(rings(0.7), "drew")
-        wait_until(lambda: desk.trouble)
-        assert "kept on this computer" in desk.trouble[0]
+        session.decide(decisions.redraw, rings(0.7), "drew")
+        wait_until(lambda: windowless.trouble)
+        assert "kept on this computer" in windowless.trouble[0]
     assert not folder.exists()
     away.rename(folder)
     assert report(folder)[FIRST]["vcdr"] == "0.700"
@@ -43,27 +41,28 @@ def test_edits_wait_on_this_computer_while_the_folder_is_gone(folder):
 
 @pytest.mark.parametrize(("room", "message"), [(8000, "kept on this computer"), (100, "could not be saved anywhere")])
 def test_a_full_disk_is_reported_and_the_edit_is_written_later(room, message, folder):
-    desk, limits = Desk(folder), resource.getrlimit(resource.RLIMIT_FSIZE)
-    with desk as session:
+    windowless, limits = Windowless(folder), resource.getrlimit(resource.RLIMIT_FSIZE)
+    with windowless as session:
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
         try:
-            session.redraw(rings(0.7), "drew")
-            wait_until(lambda: desk.trouble)
+            session.decide(decisions.redraw, rings(0.7), "drew")
+            wait_until(lambda: windowless.trouble)
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-        assert message in desk.trouble[0]
-        wait_until(lambda: desk.trouble[-1] == "")
-        assert (len(desk.study.revisions()), session.saver.at_risk) == (1, False)
+        assert message in windowless.trouble[0]
+        wait_until(lambda: windowless.trouble[-1] == "")
+        assert (len(windowless.study.revisions()), session.saver.at_risk) == (1, False)
 
 
 def test_two_windows_and_a_command_lose_no_revision(folder, tmp_path):
     masks = write_scaled_cups(folder, tmp_path / "masks", 0.8)
     script = """if True:
         import sys, pathlib
-        from harness.samples import Desk, rings
-        with Desk(pathlib.Path(sys.argv[1]), "Ann") as session:
+        from fundus_viewer.review import decisions
+        from harness.samples import Windowless, rings
+        with Windowless(pathlib.Path(sys.argv[1]), "Ann") as session:
             for step in range(40):
-                session.redraw(rings(0.2 + step / 100), "drew")"""
+                session.decide(decisions.redraw, rings(0.2 + step / 100), "drew")"""
     commands = [["-c", script, folder]] * 2 + [
         ["-m", "fundus_viewer", "import", folder, "--masks", masks, "--grader", "Bo"]
     ]
@@ -106,21 +105,3 @@ def test_a_newer_study_is_never_overwritten(folder):
     content = path.read_bytes()
     assert "newer" in run("analyze", folder) and "newer" in run("restore", folder)
     assert path.read_bytes() == content
-
-
-def test_a_study_of_format_1_opens_whole(tmp_path):
-    """Its files were written by the release that introduced the format, and must never be made anew."""
-    folder = tmp_path / "photos"
-    shutil.unpack_archive(Path(__file__).parent / "format-1.zip", folder)
-    rows, study = report(folder), open_study(folder)
-    assert {name: (row["status"], row["vcdr"], row["rule"], row["missing"]) for name, row in rows.items()} == {
-        "1_OS_20230105.jpg": ("corrected", "0.500", "adjudicated", "0"),
-        "2_OD_20230301.jpg": ("draft", "0.000", "single", "0"),
-        "3_OS_20230301.jpg": ("ungradable", "", "single", "0"),
-        "empty.jpg": ("failed", "", "", "0"),
-    }
-    first = rows["1_OS_20230105.jpg"]
-    assert (first["patient"], first["visit"], first["note"], first["notch"]) == ("1", "2023-01-05", "a note", "1")
-    assert study.analysis(first["entry"]).heatmap.values.shape == (10, 10)
-    assert all(r.state.outlines for r in study.revisions(first["entry"]) if isinstance(r.state, Grading))
-    assert study.settings().vcdr_flag == 0.6

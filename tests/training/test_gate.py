@@ -7,7 +7,8 @@ from fundus_viewer.anatomy.analysis import Analysis
 from fundus_viewer.anatomy.outline import Box
 from fundus_viewer.training.evaluation import Case
 from fundus_viewer.training.examples import Example
-from fundus_viewer.training.gate import Split, judge_outlines, judge_tilt, split
+from fundus_viewer.training.gate import judge_outlines, judge_tilt
+from fundus_viewer.training.holding_out import Split, hold_out
 from harness.samples import rings
 
 VCDRS = np.linspace(0.3, 0.7, 12)
@@ -15,15 +16,17 @@ VCDRS = np.linspace(0.3, 0.7, 12)
 
 def examples(vcdrs, corrected=True):
     return [
-        Example("", Path(), outlines=rings(v), corrected=corrected, picture=f"{corrected}{n}")
-        for n, v in enumerate(vcdrs)
+        Example("", Path(), marks=rings(v), corrected=corrected, picture=f"{corrected}{n}") for n, v in enumerate(vcdrs)
     ]
 
 
 def verdict(held, old, new, judge=judge_outlines):
     def cases(answers):
         box = Box(0, 0, 1, 1)
-        return [Case(e, Analysis("m", box, rings(a), tilt_probability=a)) for e, a in zip(held, answers, strict=True)]
+        return [
+            Case(e, Analysis(model="m", region=box, marks=rings(a), tilt_probability=a))
+            for e, a in zip(held, answers, strict=True)
+        ]
 
     return judge(cases(old), cases(new), Split(examples(VCDRS), held, list(range(len(held)))))
 
@@ -56,9 +59,9 @@ def test_tilt_must_improve_without_overturning_the_rest():
 
 def test_held_out_eyes_stay_out_and_patients_stay_together():
     eyes = examples([0.5] * 60)
-    first = split(eyes[:30], [n // 2 for n in range(30)], {})
+    first = hold_out(eyes[:30], [n // 2 for n in range(30)], {})
     earlier = {e.picture: False for e in first.learn} | {e.picture: True for e in first.held}
-    second = split(eyes, [n // 2 for n in range(60)], earlier)
+    second = hold_out(eyes, [n // 2 for n in range(60)], earlier)
     held = {e.picture for e in second.held}
     assert {e.picture for e in first.held} < held and not held & {e.picture for e in first.learn}
     assert len(held) == 18 and all(

@@ -4,15 +4,16 @@ import torch
 from sklearn.metrics import roc_auc_score
 
 import fundus_viewer
-from fundus_viewer.anatomy.analysis import Outlines
-from fundus_viewer.training import lessons
+from fundus_viewer.anatomy.marks import Marks
+from fundus_viewer.training.dataset import collate
 from fundus_viewer.training.evaluation import auc
-from fundus_viewer.training.examples import Example, read_manifest
+from fundus_viewer.training.examples import Example
 from fundus_viewer.training.grouping import assign_folds, group_examples
 from fundus_viewer.training.losses import combined_loss
+from fundus_viewer.training.manifest import read_manifest
 from fundus_viewer.training.recipes import RECIPES
 from fundus_viewer.training.run import Plan, train_networks
-from fundus_viewer.training.trainer import stack_lessons
+from fundus_viewer.training.samples import load_example
 from fundus_viewer.vision.catalogue import find_model
 from fundus_viewer.vision.device import choose_device
 from fundus_viewer.vision.model_file import Description, ModelFile, read_model, write_model
@@ -33,11 +34,13 @@ def labelled(clinic, tmp_path):
 
 
 def test_an_unknown_cup_teaches_nothing(tmp_path):
-    course = RECIPES["default"]["outliner"]
-    example = Example("a", save(tmp_path / "a.jpg", retina()), outlines=Outlines(rings().disc))
-    lesson = course.teacher(lessons.load_source(example, course.spec), course.spec, np.random.default_rng(0))
+    network_recipe = RECIPES["default"]["outliner"]
+    example = Example("a", save(tmp_path / "a.jpg", retina()), marks=Marks(rings().disc))
+    sample = network_recipe.transform(
+        load_example(example, network_recipe.spec), network_recipe.spec, np.random.default_rng(0)
+    )
     logits = torch.zeros(1, 2, 48, 48, requires_grad=True)
-    combined_loss(course.spec, Output(logits), *stack_lessons([lesson], course.spec)[1:]).backward()
+    combined_loss(network_recipe.spec, Output(logits), *collate([sample], network_recipe.spec)[1:]).backward()
     assert logits.grad[0, 0].any() and not logits.grad[0, 1].any()
 
 
@@ -91,7 +94,7 @@ def test_folds_keep_patients_and_near_duplicates_together(labelled, tmp_path):
     pictures = [retina(), retina() // 2, retina()[::-1]]
     centres = [(128, 363), (129, 363), (128, 437)]
     twins = [
-        Example("", save(tmp_path / f"{n}.jpg", p), outlines=rings(centre=c))
+        Example("", save(tmp_path / f"{n}.jpg", p), marks=rings(centre=c))
         for n, (p, c) in enumerate(zip(pictures, centres, strict=True))
     ]
     assert group_examples(twins) == [0, 0, 1]
@@ -128,14 +131,16 @@ def test_sevastopolskys_recipe_trains(labelled, tmp_path):
 
 @pytest.mark.parametrize(("recipe", "height"), [("cho", 400), ("cho-aspect", 436)])
 def test_chos_recipes_see_the_whole_photo(recipe, height, tmp_path):
-    course = RECIPES[recipe]["classifier"]
-    source = lessons.load_source(Example("a", save(tmp_path / "a.jpg", retina()), tilted=True), course.spec)
-    pixels, maps, scores = stack_lessons([course.teacher(source, course.spec, np.random.default_rng(0))], course.spec)
+    network_recipe = RECIPES[recipe]["classifier"]
+    source = load_example(Example("a", save(tmp_path / "a.jpg", retina()), tilted=True), network_recipe.spec)
+    pixels, maps, scores = collate(
+        [network_recipe.transform(source, network_recipe.spec, np.random.default_rng(0))], network_recipe.spec
+    )
     assert pixels.shape == (1, height, 524, 3)
     assert (pixels[0, height // 2, 20].max() < 10) == (recipe == "cho-aspect")  # padded rather than stretched
-    network = build_network(course.spec).eval()
+    network = build_network(network_recipe.spec).eval()
     with torch.no_grad():
-        assert course.loss(course.spec, network(network.normalise(pixels)), maps, scores).isfinite()
+        assert network_recipe.loss(network_recipe.spec, network(network.normalise(pixels)), maps, scores).isfinite()
 
 
 def test_evaluate_gives_figures_with_intervals_and_pictures(labelled, tmp_path):
@@ -148,10 +153,12 @@ def test_evaluate_gives_figures_with_intervals_and_pictures(labelled, tmp_path):
     assert {"roc.png", "bland-altman.png", "worst-cases.jpg"} < {path.name for path in (tmp_path / "out").iterdir()}
 
 
-def test_auc_matches_scikit_learn():
+def test_auc_matches_a_worked_example_and_is_unknown_for_one_class():
     rng = np.random.default_rng(0)
     truth, scores = rng.random(50) < 0.4, rng.integers(5, size=50)
     assert auc(np.column_stack([truth, scores])) == pytest.approx(roc_auc_score(truth, scores))
+    assert auc(np.array([(0, 0.1), (0, 0.4), (1, 0.35), (1, 0.8)])) == 0.75
+    assert np.isnan(auc(np.array([(1, 0.1), (1, 0.4)])))
 
 
 def test_a_bad_manifest_names_its_line(labelled):

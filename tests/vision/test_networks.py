@@ -1,4 +1,5 @@
 import json
+import platform
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ import torch
 from fundus_viewer.anatomy.outline import Box
 from fundus_viewer.photos.photo import Photo
 from fundus_viewer.training.recipes import RECIPES
+from fundus_viewer.vision import fusing
 from fundus_viewer.vision.catalogue import find_model, list_models
 from fundus_viewer.vision.device import Device, choose_device
 from fundus_viewer.vision.gradcam import grad_cam_plus_plus
@@ -63,7 +65,7 @@ def test_the_heatmap_is_the_grad_cam_packages(score, model):
     pixels = torch.from_numpy(crop(spec))[None]
     with package.GradCAMPlusPlus(scores, [network.last_convolution]) as cam:
         theirs = cam(network.normalise(pixels), [lambda output: output[spec.scores.index(score)]])[0]
-    runner = Runner(type(spec)(**vars(spec) | {"mirror": False}), weights, choose_device("cpu"), explains=True)
+    runner = Runner(type(spec)(**vars(spec) | {"mirror": False}), weights, choose_device("cpu"), gives_features=True)
     ours = grad_cam_plus_plus(runner([crop(spec)])[0].features, runner.scorer_weights(score))
     assert cv2.normalize(cv2.resize(ours, theirs.shape), None, 0, 1, cv2.NORM_MINMAX) == pytest.approx(theirs, abs=0.03)
 
@@ -111,3 +113,22 @@ def test_damaged_foreign_and_newer_models_are_refused(tmp_path):
         (path := tmp_path / "m.safetensors").write_bytes(data)
         with pytest.raises(ModelError, match=cause):
             read_model(path)
+
+
+@pytest.mark.parametrize("operator", [None, lambda x, *rest: x])
+def test_public_operators_take_over_when_torchs_private_ones_are_gone_or_wrong(operator, model, monkeypatch):
+    spec, weights = model.description.networks["outliner"], model.weights["outliner"]
+
+    def cup():
+        fusing.one_dnn_works.cache_clear()
+        return Runner(spec, weights, Device(torch.device("cpu"), torch.float32))([crop(spec)])[0].maps["cup"]
+
+    usual = cup()
+    monkeypatch.setattr(torch.ops.mkldnn, "_convolution_pointwise", operator, raising=False)
+    assert cup() == pytest.approx(usual, abs=1e-3) and not fusing.one_dnn_works()
+    fusing.one_dnn_works.cache_clear()
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the fused operators are for x86")
+def test_this_torch_has_the_fused_operators():
+    assert fusing.one_dnn_works()

@@ -5,7 +5,12 @@ from sklearn.datasets import load_sample_image
 
 import fundus_viewer
 from fundus_viewer import FundusError, analyze
-from fundus_viewer.vision import pipeline
+from fundus_viewer.photos.photo import Photo
+from fundus_viewer.vision.catalogue import find_model
+from fundus_viewer.vision.pipeline import finding
+from fundus_viewer.vision.pipeline.stages import Reason
+from fundus_viewer.vision.runner import Runner
+from fundus_viewer.workflows.analyse import load_analyzer
 from harness.samples import DISC, SAMPLE, another_eye, retina, save
 
 
@@ -62,14 +67,14 @@ def test_both_eyes_give_two_results_and_a_stereo_pair_one():
 @pytest.mark.parametrize(
     ("picture", "reason"),
     [
-        (lambda: load_sample_image("china.jpg"), pipeline.NOT_FUNDUS),
-        (lambda: load_sample_image("flower.jpg"), pipeline.NOT_FUNDUS),
-        (lambda: np.zeros((300, 300, 3), np.uint8), pipeline.NOT_FUNDUS),
-        (lambda: np.full((1, 1, 3), 200, np.uint8), pipeline.NOT_FUNDUS),
-        (lambda: retina()[200:600, 300:700], pipeline.NO_DISC),
-        (lambda: retina()[:, DISC[0] - 10 :], pipeline.DISC_CUT),
-        (lambda: retina()[..., [1, 1, 1]], pipeline.NOT_COLOUR),
-        (lambda: retina() * np.array([0, 1, 0], np.uint8), pipeline.NOT_COLOUR),
+        (lambda: load_sample_image("china.jpg"), Reason.NOT_FUNDUS),
+        (lambda: load_sample_image("flower.jpg"), Reason.NOT_FUNDUS),
+        (lambda: np.zeros((300, 300, 3), np.uint8), Reason.NOT_FUNDUS),
+        (lambda: np.full((1, 1, 3), 200, np.uint8), Reason.NOT_FUNDUS),
+        (lambda: retina()[200:600, 300:700], Reason.NO_DISC),
+        (lambda: retina()[:, DISC[0] - 10 :], Reason.DISC_CUT),
+        (lambda: retina()[..., [1, 1, 1]], Reason.NOT_COLOUR),
+        (lambda: retina() * np.array([0, 1, 0], np.uint8), Reason.NOT_COLOUR),
     ],
 )
 def test_no_number_without_a_whole_disc(picture, reason):
@@ -119,3 +124,17 @@ def test_bad_input_raises_with_its_cause(tmp_path):
 
 def test_floats_give_the_same_result(plain):
     assert analyze(retina() / 255).vcdr == pytest.approx(plain.vcdr, abs=1e-4)
+
+
+def test_closer_looks_share_a_batch_as_first_looks_do(monkeypatch):
+    monkeypatch.setattr(finding, "SURE", 2)  # so that the finder hesitates on every photo
+    batches, predict = [], Runner._predict
+
+    def counted(runner, pixels):
+        batches.append((runner.spec.view, len(pixels)))
+        return predict(runner, pixels)
+
+    monkeypatch.setattr(Runner, "_predict", counted)
+    analyses = load_analyzer(find_model(None), "cpu").analyse([Photo.of(another_eye(seed)) for seed in range(5)])
+    assert [size for view, size in batches if view == "field"] == [5, 5]
+    assert [analysis.eye for [analysis] in analyses] == ["OS", "OD", "OS", "OD", "OS"]

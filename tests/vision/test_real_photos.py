@@ -3,7 +3,7 @@
 import pytest
 
 from fundus_viewer.training.evaluation import run_cases, summarise
-from fundus_viewer.training.examples import read_manifest
+from fundus_viewer.training.manifest import read_manifest
 from fundus_viewer.vision.catalogue import find_model
 from fundus_viewer.workflows.analyse import load_analyzer
 

@@ -3,12 +3,13 @@ import shutil
 import pytest
 import torch
 
-from fundus_viewer.study.locating import open_study
-from fundus_viewer.training import retraining
+from fundus_viewer.review import decisions
+from fundus_viewer.study.opening import open_study
+from fundus_viewer.training import finetuning
 from fundus_viewer.training.finetuning import fine_tune
 from fundus_viewer.vision.catalogue import find_model
-from fundus_viewer.workflows.retrain import last_outcome
-from harness.samples import Desk, another_eye, grade, report, run, save, write_scaled_cups
+from fundus_viewer.workflows.retrain import last_result
+from harness.samples import Windowless, another_eye, grade, report, run, save, write_scaled_cups
 
 
 def test_too_few_eyes_get_a_refusal_that_counts(folder, capsys):
@@ -49,22 +50,24 @@ def test_tilt_verdicts_retrain_the_classifier_alone(clinic, monkeypatch):
         trained[role] = fine_tune(model, role, *rest)
         return trained[role]
 
-    monkeypatch.setattr(retraining, "fine_tune", recorded)
-    with Desk(clinic) as session:  # this site calls nine discs tilted that the model does not
+    monkeypatch.setattr(finetuning, "fine_tune", recorded)
+    with Windowless(clinic) as session:  # this site calls nine discs tilted that the model does not
         for rank, row in enumerate(sorted(session.listing.rows.values(), key=lambda row: row.tilt_probability)):
             session.go_to(row.id)
-            session.mark("gave a tilt verdict", tilted=rank < 9 or row.tilted)
-    assert run("retrain", clinic) in (0, 3)
+            session.decide(decisions.remark, "gave a tilt verdict", tilted=rank < 9 or row.tilted)
+    assert run("retrain", clinic) == 3  # nothing in these pictures tells the nine from the rest
     assert list(trained) == ["classifier"]
-    [(old_brier, new_brier)] = last_outcome(open_study(clinic)).figures.values()
-    assert new_brier < old_brier and "too few" not in last_outcome(open_study(clinic)).message
+    [(old_brier, new_brier)] = last_result(open_study(clinic)).figures.values()
+    assert (
+        new_brier < old_brier and "uncontested tilt results were overturned" in last_result(open_study(clinic)).message
+    )
 
 
 def test_running_out_of_memory_leaves_the_model_as_it_was(clinic, tmp_path, monkeypatch):
     def cramped(*arguments):
         raise torch.OutOfMemoryError
 
-    monkeypatch.setattr(retraining, "fine_tune", cramped)
+    monkeypatch.setattr(finetuning, "fine_tune", cramped)
     assert run("import", clinic, "--masks", write_scaled_cups(clinic, tmp_path / "masks", 0.75), "--grader", "Ann") == 0
     assert "ran out of memory" in run("retrain", clinic)
     assert open_study(clinic).settings().model == ""

@@ -3,30 +3,29 @@
 from PySide6.QtWidgets import QWidget
 
 from fundus_viewer.exchange.readout import agreement_table
-from fundus_viewer.gui import theme
-from fundus_viewer.gui.link import Link
-from fundus_viewer.gui.plots import Plot
-from fundus_viewer.gui.widgets import STRETCH, Dialog, Table, button, label, row
-from fundus_viewer.study.agreement import Agreement, agreements, bland_altman
+from fundus_viewer.gui.background.controller import StudyController
+from fundus_viewer.gui.widgets import theme
+from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, label
+from fundus_viewer.gui.widgets.plot import Plot
+from fundus_viewer.gui.widgets.table import Table
+from fundus_viewer.study.agreement import Agreement, agreements
 from fundus_viewer.study.outbox import Outbox
+from fundus_viewer.study.statistics import bland_altman
 
 _NOTE = "Two graders who accept one proposal agree trivially, so assisted and unassisted gradings are kept apart."
 
 
 class AgreementDialog(Dialog):
-    def __init__(self, parent: QWidget, link: Link) -> None:
+    def __init__(self, parent: QWidget, controller: StudyController) -> None:
         super().__init__(parent, "Agreement", 1180, 600)
         self._pairs: list[Agreement] = []
-        self.table, self.plot, self._note = (
-            Table(),
-            Plot("mean vCDR", "first less second"),
-            label("Working it out…", "muted"),
-        )
+        self.table, self.plot = Table(), Plot("mean vCDR", "first less second")
+        self._note = label("Working it out…", "muted")
         self.table.setMaximumHeight(200)
         self.table.selectionModel().currentRowChanged.connect(self._draw)
-        self.lay_out(self.table, self.plot, row(self._note, STRETCH, button("Close", self.accept, "primary")))
-        link.background.run(lambda: Outbox(link.study).deliver())
-        link.background.run(lambda: agreements(link.study), self._fill, self)
+        self.lay_out(self.table, self.plot, hbox(self._note, STRETCH, button("Close", self.accept, "primary")))
+        controller.worker.run(lambda: Outbox(controller.study).deliver())
+        controller.worker.run(lambda: agreements(controller.study), self._fill, self)
 
     def _fill(self, pairs: list[Agreement]) -> None:
         self._pairs = pairs

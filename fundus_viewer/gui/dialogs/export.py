@@ -7,11 +7,13 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QMessageBox, QWidget
 
+from fundus_viewer.gui.background.controller import StudyController
 from fundus_viewer.gui.dialogs.waiting import wait_for
-from fundus_viewer.gui.link import Link
-from fundus_viewer.gui.widgets import STRETCH, Dialog, button, label, row, tell
-from fundus_viewer.workflows.export import Targets, export_and_count
+from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, label, tell
+from fundus_viewer.workflows.export import export_and_count
+from fundus_viewer.workflows.export_targets import Targets
 
+# By the field of `Targets`: the label, and the name in the folder.
 _FORMATS = {
     "csv": ("Report, a row for each eye", "report.csv"),
     "masks": ("Masks", "masks"),
@@ -27,51 +29,52 @@ _FORMATS = {
 
 
 class ExportDialog(Dialog):
-    def __init__(self, parent: QWidget, link: Link) -> None:
+    def __init__(self, parent: QWidget, controller: StudyController) -> None:
         super().__init__(parent, "Export", 560, 420)
-        self._link, self._bench = link, parent
+        self._controller, self._parent = controller, parent
         self.boxes = {name: QCheckBox(text) for name, (text, _) in _FORMATS.items()}
         for name in ("csv", "masks"):
             self.boxes[name].setChecked(True)
         self.pseudonyms = QCheckBox("For sharing: pseudonyms, and no notes, dates or margins")
         self.pseudonyms.toggled.connect(self._share)
-        self.folder = QLineEdit(str(link.study.path.parent / "export"))
+        self.folder = QLineEdit(self._usual_folder(shared=False))
         self._key_note = label(role="muted", wrap=True)
         self.lay_out(
-            row(label("To"), self.folder, button("Choose…", self._choose)),
+            hbox(label("To"), self.folder, button("Choose…", self._choose)),
             *self.boxes.values(),
             STRETCH,
             self.pseudonyms,
             self._key_note,
-            row(STRETCH, button("Export", self._export, "primary"), button("Cancel", self.reject)),
+            hbox(STRETCH, button("Export", self._export, "primary"), button("Cancel", self.reject)),
         )
 
     @property
     def _key(self) -> Path:
-        return self._link.study.path.with_name("pseudonym-key.csv")
+        return self._controller.study.path.with_name("pseudonym-key.csv")
 
     def _share(self, shared: bool) -> None:
         self.boxes["dicom"].setEnabled(not shared)
         self._key_note.setText(f"The key stays with the study, as {self._key.name}. Do not share it." if shared else "")
         # Earlier exports with real names must not lie among the shared ones.
-        usual = [str(self._link.study.path.parent / name) for name in ("export", "export-for-sharing")]
-        if self.folder.text() in usual:
-            self.folder.setText(usual[shared])
+        if self.folder.text() == self._usual_folder(shared=not shared):
+            self.folder.setText(self._usual_folder(shared))
+
+    def _usual_folder(self, shared: bool) -> str:
+        return str(self._controller.study.path.parent / ("export-for-sharing" if shared else "export"))
 
     def _choose(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, "Export to", str(self._link.study.folder)):
+        if folder := QFileDialog.getExistingDirectory(self, "Export to", str(self._controller.study.folder)):
             self.folder.setText(folder)
 
     def _export(self) -> None:
-        folder = self._link.study.folder / Path(self.folder.text().strip()).expanduser()
-        chosen = {
-            name: folder / _FORMATS[name][1] for name, box in self.boxes.items() if box.isChecked() and box.isEnabled()
-        }
+        folder = self._controller.study.folder / Path(self.folder.text().strip()).expanduser()
+        ticked = [name for name, box in self.boxes.items() if box.isChecked() and box.isEnabled()]
+        chosen = {name: folder / file_name for name, (_, file_name) in _FORMATS.items() if name in ticked}
         if chosen:
             targets = Targets(**chosen, key=self._key if self.pseudonyms.isChecked() else None)
-            job = self._link.start_job(export_and_count, targets, self._link.session.viewer)
+            job = self._controller.start_job(export_and_count, targets, self._controller.session.viewer)
             self.accept()
-            wait_for(self._bench, "Exporting", job, partial(_report, self._bench, folder))
+            wait_for(self._parent, "Exporting", job, partial(_report, self._parent, folder))
 
 
 def _report(parent: QWidget, folder: Path, result: tuple[int, list[str]]) -> None:

@@ -6,14 +6,16 @@ from pathlib import Path
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QWidget
 
 from fundus_viewer.errors import FundusError
-from fundus_viewer.gui.link import Link
-from fundus_viewer.gui.widgets import STRETCH, Dialog, Table, button, label, row
-from fundus_viewer.study.identities import Identity, from_list, from_pattern
+from fundus_viewer.gui.background.controller import StudyController
+from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, label
+from fundus_viewer.gui.widgets.table import Table
+from fundus_viewer.study.identities import Identities, Identity, from_list, from_pattern
 from fundus_viewer.study.rows import Row
 from fundus_viewer.workflows.manage import set_identities
 
 PREVIEWED = 500
 _DATE_ORDERS = {"Dates as they show": None, "Day first": True, "Month first": False}
+_NOTHING = Identities({}, source="")
 _HOW = (
     "Write the names with {patient}, {eye} and {visit}; * matches anything. A list needs the column file, "
     "and patient, eye or visit."
@@ -21,11 +23,11 @@ _HOW = (
 
 
 class PatientsDialog(Dialog):
-    def __init__(self, parent: QWidget, link: Link) -> None:
+    def __init__(self, parent: QWidget, controller: StudyController) -> None:
         super().__init__(parent, "Patients, eyes and visits", 860, 520)
-        self._link, self._rows = link, list(link.session.listing.rows.values())
+        self._controller, self._rows = controller, list(controller.session.listing.rows.values())
         self._list: Path | None = None
-        self._found: dict[str, Identity] = {}
+        self._found = _NOTHING
         self._asked = 0
         self.pattern = QLineEdit(placeholderText="{patient}_{eye}_{visit}")
         self.pattern.textEdited.connect(lambda: self.read(None))
@@ -35,65 +37,53 @@ class PatientsDialog(Dialog):
         self.table, self.message = Table(), label(wrap=True)
         self.apply = button("Apply", self._apply, "primary")
         self.lay_out(
-            row(label("File names"), self.pattern, button("Or a CSV list…", self._choose), self._dates),
+            hbox(label("File names"), self.pattern, button("Or a CSV list…", self._choose), self._dates),
             label(_HOW, "muted", wrap=True),
             self.table,
             self.message,
-            row(STRETCH, self.apply, button("Cancel", self.reject)),
+            hbox(STRETCH, self.apply, button("Cancel", self.reject)),
         )
-        self._show(0, ({}, ""))
+        self._show(0, (_NOTHING, ""))
 
     def read(self, patient_list: Path | None) -> None:
         self._list, self._asked = patient_list, self._asked + 1
         self.apply.setEnabled(False)
         work = partial(_read, self._rows, self.pattern.text(), patient_list, _DATE_ORDERS[self._dates.currentText()])
-        self._link.background.run(work, partial(self._show, self._asked), self)
+        self._controller.worker.run(work, partial(self._show, self._asked), self)
 
     def _choose(self) -> None:
-        if path := QFileDialog.getOpenFileName(
-            self, "A list of patients", str(self._link.study.folder), "Lists (*.csv *.tsv *.txt)"
-        )[0]:
+        folder = str(self._controller.study.folder)
+        path, _ = QFileDialog.getOpenFileName(self, "A list of patients", folder, "Lists (*.csv *.tsv *.txt)")
+        if path:
             self.read(Path(path))
 
-    def _show(self, asked: int, result: tuple[dict[str, Identity], str]) -> None:
-        if asked != self._asked:
+    def _show(self, asked: int, result: tuple[Identities, str]) -> None:
+        if asked != self._asked:  # the user has typed on
             return
         self._found, message = result
-        cells = []
-        for each in self._rows[:PREVIEWED]:
-            patient, eye, visit = self._found.get(each.id, Identity())
-            seen = each.entry.pixel_eye if each.model else None
-            cells.append(
-                (
-                    each.file,
-                    patient,
-                    eye or "",
-                    visit,
-                    f"the photo looks like {seen}" if eye and seen and eye != seen else "",
-                )
-            )
+        cells = [_cells(row, self._found.by_entry.get(row.id, Identity())) for row in self._rows[:PREVIEWED]]
         self.table.fill([("file", "patient", "eye", "visit", ""), *cells])
         self.message.setText(message)
-        self.apply.setEnabled(bool(self._found))
+        self.apply.setEnabled(bool(self._found.by_entry))
 
     def _apply(self) -> None:
-        link = self._link
-        link.change_study(
-            partial(
-                set_identities, link.study, self._rows, self._found, "list" if self._list else "file name", link.grader
-            )
-        )
+        controller = self._controller
+        controller.change_study(partial(set_identities, controller.study, self._rows, self._found, controller.grader))
         self.accept()
 
 
-def _read(
-    rows: list[Row], pattern: str, patient_list: Path | None, day_first: bool | None
-) -> tuple[dict[str, Identity], str]:
+def _cells(row: Row, identity: Identity) -> tuple[str, ...]:
+    seen = row.eye_in_pixels
+    warning = f"the photo looks like {seen}" if identity.eye and seen and identity.eye != seen else ""
+    return row.file, identity.patient, identity.eye or "", identity.visit, warning
+
+
+def _read(rows: list[Row], pattern: str, patient_list: Path | None, day_first: bool | None) -> tuple[Identities, str]:
     try:
-        found, problems = (
-            from_list(rows, patient_list, day_first) if patient_list else (from_pattern(rows, pattern, day_first), [])
-        )
+        found = from_list(rows, patient_list, day_first) if patient_list else from_pattern(rows, pattern, day_first)
     except FundusError as error:
-        return {}, str(error)
-    unmatched = f" {len(problems)} lines do not, such as {problems[0]}." if problems else ""
-    return found, f"{len(found):,} of {len(rows):,} eyes match.{unmatched}"
+        return _NOTHING, str(error)
+    message = f"{len(found.by_entry):,} of {len(rows):,} eyes match."
+    if found.problems:
+        message += f" {len(found.problems)} lines do not, such as {found.problems[0]}."
+    return found, message

@@ -4,8 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QWidget
 
-from fundus_viewer.gui.link import Link
-from fundus_viewer.gui.widgets import STRETCH, Dialog, button, label, row
+from fundus_viewer.gui.background.controller import StudyController
+from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, label
 
 _NUMBERS = {
     "vcdr_flag": "Flag a vCDR from",
@@ -20,9 +20,9 @@ _SWITCHES = {
 
 
 class SettingsDialog(Dialog):
-    def __init__(self, parent: QWidget, link: Link) -> None:
+    def __init__(self, parent: QWidget, controller: StudyController) -> None:
         super().__init__(parent, "Study settings", 520, 280)
-        self._link, settings = link, link.session.settings
+        self._controller, settings = controller, controller.session.settings
         form = QFormLayout()
         self.numbers = {name: QDoubleSpinBox(maximum=1, singleStep=0.05, decimals=3) for name in _NUMBERS}
         self.numbers["mm_per_pixel"].setDecimals(6)
@@ -40,12 +40,11 @@ class SettingsDialog(Dialog):
             *self.switches.values(),
             note,
             STRETCH,
-            row(STRETCH, button("Save", self._save, "primary"), button("Cancel", self.reject)),
+            hbox(STRETCH, button("Save", self._save, "primary"), button("Cancel", self.reject)),
         )
 
     def _save(self) -> None:
-        values = {name: box.value() for name, box in self.numbers.items()} | {
-            name: box.isChecked() for name, box in self.switches.items()
-        }
-        self._link.change_study(partial(self._link.study.set, **values))
+        numbers = {name: box.value() for name, box in self.numbers.items()}
+        switches = {name: box.isChecked() for name, box in self.switches.items()}
+        self._controller.change_study(partial(self._controller.study.set, **numbers, **switches))
         self.accept()

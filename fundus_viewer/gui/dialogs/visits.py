@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import cycle
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QLabel, QScrollArea, QWidget
 
 from fundus_viewer.exchange import readout
-from fundus_viewer.gui import theme
-from fundus_viewer.gui.link import Link
-from fundus_viewer.gui.plots import Plot
-from fundus_viewer.gui.widgets import STRETCH, Dialog, button, column, holder, label, row, to_image
+from fundus_viewer.gui.background.controller import StudyController
+from fundus_viewer.gui.widgets import theme
+from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, holder, label, to_image, vbox
+from fundus_viewer.gui.widgets.plot import Plot
 from fundus_viewer.review.visits import Visit, aligned_visits
 from fundus_viewer.study.patients import runs_of_one_source, visit_position
 from fundus_viewer.study.rows import Row
@@ -21,11 +22,10 @@ FLICKER_MILLISECONDS = 450
 
 
 class VisitsDialog(Dialog):
-    def __init__(self, parent: QWidget, link: Link, rows: Sequence[Row]) -> None:
+    def __init__(self, parent: QWidget, controller: StudyController, rows: Sequence[Row]) -> None:
         super().__init__(parent, f"Visits: patient {rows[0].facts.patient}, {rows[0].eye}", 1040, 680)
         self.visits: list[Visit] = []
-        self._phase = 0
-        self._strip = row()
+        self._strip = hbox()
         scroll = QScrollArea(widgetResizable=True)
         scroll.setFrameShape(QFrame.Shape.NoFrame)
         scroll.setFixedHeight(SMALL + 64)
@@ -33,24 +33,24 @@ class VisitsDialog(Dialog):
         self.flicker, self._showing = QLabel("Aligning…"), label()
         self.flicker.setFixedSize(LARGE, LARGE)
         self.pair = QComboBox(), QComboBox()
+        self._turns = cycle(self.pair)
         self._outlined = QCheckBox("Outlines")
         self._timer = QTimer(self, interval=FLICKER_MILLISECONDS)
         self._timer.timeout.connect(self._flick)
         runs = runs_of_one_source(rows)
-        note = (
-            "Hollow marks are automatic results."
-            + " The line breaks where the model or grader changes: a step there may be theirs." * (len(runs) > 1)
-        )
+        note = "Hollow marks are automatic results."
+        if len(runs) > 1:
+            note += " The line breaks where the model or grader changes: a step there may be theirs."
         self.lay_out(
             scroll,
-            row(
-                column(self.flicker, self._showing),
-                column(_trend(runs, link.session.settings.vcdr_flag), label(note, "muted", wrap=True)),
+            hbox(
+                vbox(self.flicker, self._showing),
+                vbox(_trend(runs, controller.session.settings.vcdr_flag), label(note, "muted", wrap=True)),
             ),
-            row(label("Flicker"), *self.pair, self._outlined, STRETCH, button("Close", self.accept, "primary")),
+            hbox(label("Flicker"), *self.pair, self._outlined, STRETCH, button("Close", self.accept, "primary")),
         )
-        link.background.run(
-            partial(aligned_visits, link.study, rows, round(LARGE * self.devicePixelRatioF())), self._fill, self
+        controller.worker.run(
+            partial(aligned_visits, controller.study, rows, round(LARGE * self.devicePixelRatioF())), self._fill, self
         )
 
     def _fill(self, visits: list[Visit]) -> None:
@@ -60,7 +60,7 @@ class VisitsDialog(Dialog):
             picture.setPixmap(self._pixmap(visit, SMALL, outlined=True))
             source.setFixedWidth(SMALL)
             self._strip.addLayout(
-                column(
+                vbox(
                     picture,
                     label(f"{readout.visit_text(visit.row)}   vCDR {readout.number(visit.row.vcdr)}"),
                     source,
@@ -86,8 +86,7 @@ class VisitsDialog(Dialog):
         return pixmap
 
     def _flick(self) -> None:
-        self._phase = 1 - self._phase
-        visit = self.visits[self.pair[self._phase].currentIndex()]
+        visit = self.visits[next(self._turns).currentIndex()]
         self.flicker.setPixmap(self._pixmap(visit, LARGE, self._outlined.isChecked()))
         self._showing.setText(
             readout.visit_text(visit.row) + ("" if visit.on_vessels else ": vessels do not match; aligned on the disc")
@@ -99,14 +98,15 @@ def _trend(runs: list[list[Row]], flag: float) -> Plot:
     for run in runs:
         fill = None if run[0].status == "automatic" else theme.ACCENT
         plot.plot(
-            [visit_position(r) for r in run],
-            [r.vcdr for r in run],
+            [visit_position(row) for row in run],
+            [row.vcdr for row in run],
             pen=theme.ACCENT,
             symbol="o",
             symbolPen=theme.ACCENT,
             symbolBrush=fill,
         )
-    plot.getAxis("bottom").setTicks([[], [(visit_position(r), readout.visit_text(r)) for run in runs for r in run]])
+    dates = [(visit_position(row), readout.visit_text(row)) for run in runs for row in run]
+    plot.getAxis("bottom").setTicks([[], dates])  # as minor ticks, whose labels give way when they are crowded
     plot.getViewBox().setDefaultPadding(0.1)
     plot.level(flag)
     plot.setYRange(0, 1.04, padding=0)

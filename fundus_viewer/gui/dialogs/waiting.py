@@ -5,15 +5,15 @@ from typing import Any
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from fundus_viewer.gui.widgets import STRETCH, Dialog, button, label, row, tell
-from fundus_viewer.gui.workers import Job
+from fundus_viewer.gui.background.jobs import Job
+from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, label, tell
 from fundus_viewer.progress import Progress
 
 
 def wait_for(parent: QWidget, title: str, job: Job, then: Callable[[Any], None]) -> None:
     """Grading can go on meanwhile."""
     dialog, stage, bar = Dialog(parent, title, 360, 110), label(f"{title}…"), QProgressBar(maximum=0)
-    dialog.lay_out(stage, bar, row(STRETCH, button("Cancel", dialog.reject)))
+    dialog.lay_out(stage, bar, hbox(STRETCH, button("Cancel", dialog.reject)))
 
     def show(progress: object) -> None:
         if isinstance(progress, Progress):

@@ -1,0 +1,96 @@
+"""The one-page report on a patient."""
+
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from fundus_viewer.anatomy.analysis import EYES
+from fundus_viewer.anatomy.marks import Marks
+from fundus_viewer.anatomy.measures import rim_profile
+from fundus_viewer.anatomy.outline import Pixels
+from fundus_viewer.exchange import charts, readout
+from fundus_viewer.exchange.pdf_page import COLUMN_LEFTS, COLUMN_WIDTH, GREY, MARGIN, TEXT_WIDTH, Page, new_page
+from fundus_viewer.study.patients import Patients, best_photo, runs_of_one_source, visit_order, visit_position
+from fundus_viewer.study.revisions import FINDINGS
+from fundus_viewer.study.rows import Row
+from fundus_viewer.wording import joined
+
+Illustrator = Callable[[Row], tuple[Marks | None, Pixels | None]]
+_MEASURES = ("hCDR", "Area CDR", "Narrowest rim", "Rim I S N T", "ISNT", "DDLS", "Ovality", "Tilt")
+_TREND_STYLES = {"OD": (charts.ACCENT, "o"), "OS": (charts.INK, "s")}  # colour and marker
+_MOST_DATES_ON_AXIS = 6
+
+
+def write_patient_report(path: Path, rows: Sequence[Row], patients: Patients, illustrate: Illustrator) -> None:
+    """Each eye's latest visit, the right eye on the left as when facing the patient, and the trend of both."""
+    of_unknown_side = _latest([row for row in rows if row.eye is None])
+    patient = rows[0].facts.patient
+    with new_page(path, "Optic disc report", f"Patient {patient}" if patient else f"Photo {rows[0].file}") as page:
+        for x, eye in zip(COLUMN_LEFTS, EYES, strict=True):
+            row = _latest([row for row in rows if row.eye == eye])
+            if row is None:  # it takes the first free column
+                row, of_unknown_side = of_unknown_side, None
+            page.text(x, 104, readout.EYE_NAMES[row.eye if row else eye], 12, bold=True)
+            if row:
+                _eye_column(page, x, row, patients, illustrate)
+            else:
+                page.text(x, 120, "No photo", colour=GREY)
+        _trend(page, rows[0], patients)
+
+
+def _latest(rows: Sequence[Row]) -> Row | None:
+    last = max((row.facts.visit for row in rows), key=visit_order, default=None)
+    return None if last is None else best_photo(row for row in rows if row.facts.visit == last)
+
+
+def _caution(row: Row) -> str:
+    if row.reason or row.reviewed:
+        return row.reason
+    return f"Doubtful: {row.doubt_reason}" if row.doubtful else "Not reviewed by a grader"
+
+
+def _eye_column(page: Page, x: float, row: Row, patients: Patients, illustrate: Illustrator) -> None:
+    page.text(x, 118, joined(" · ", readout.visit_text(row), row.file), 8, colour=GREY, width=COLUMN_WIDTH)
+    marks, picture = illustrate(row)
+    if picture is not None:
+        page.picture(x, 126, 200, picture)
+    colour = charts.WARNING if row.vcdr_flagged else charts.INK
+    page.text(x, 350, f"vCDR {readout.vcdr_text(row)}", 16, bold=True, colour=colour)
+    if row.vcdr_flagged:
+        page.text(x + 120, 350, f"{readout.FLAG} at or above {row.settings.vcdr_flag:.2f}", 8.5, colour=colour)
+    page.text(x, 364, _caution(row), 8.5, colour=charts.WARNING, width=COLUMN_WIDTH)
+    texts = readout.measurement_texts(row)
+    pairs = [
+        *((label, texts.get(label, readout.UNKNOWN)) for label in _MEASURES),
+        ("Asymmetry", readout.asymmetry_text(row, patients.fellow(row))),
+        ("Findings", ", ".join(FINDINGS[name] for name in row.grading.findings) or "none marked"),
+        ("Note", row.grading.note or readout.UNKNOWN),
+        ("Grader", f"{row.grader} ({row.status})" if row.grader else readout.UNKNOWN),
+        ("Model", row.model or readout.UNKNOWN),
+    ]
+    below = page.pairs(x, 380, pairs, label_width=78, width=COLUMN_WIDTH)
+    if marks and (profile := rim_profile(marks, row.entry.summary.stretch)) is not None:
+        figure, axes = charts.new_chart(COLUMN_WIDTH / 72, 1.25)
+        charts.plot_rim(axes, profile, row.eye)
+        page.chart(x, below - 4, figure)
+
+
+def _trend(page: Page, row: Row, patients: Patients) -> None:
+    visits = {eye: patients.visits(row, eye) for eye in EYES}
+    if max(sum(visit.vcdr is not None for visit in of_eye) for of_eye in visits.values()) < 2:
+        return
+    page.text(MARGIN, 650, "vCDR over time", 11, bold=True)
+    figure, axes = charts.new_chart(TEXT_WIDTH / 72, 1.8)
+    for eye in EYES:
+        charts.plot_trend(axes, visits[eye], eye, *_TREND_STYLES[eye])
+    axes.axhline(row.settings.vcdr_flag, color=charts.WARNING, linestyle="--", linewidth=0.8)
+    dates = {visit_position(visit): readout.visit_text(visit) for of_eye in visits.values() for visit in of_eye}
+    positions = sorted(dates)[:: math.ceil(len(dates) / _MOST_DATES_ON_AXIS)]
+    axes.set_xticks(positions, [dates[position] for position in positions])
+    axes.set_ylim(0, 1)
+    axes.legend(fontsize=8, frameon=False, ncols=2, loc="lower left")
+    page.chart(MARGIN, 656, figure)
+    legend = "Hollow marks are automatic results."
+    if any(len(runs_of_one_source(of_eye)) > 1 for of_eye in visits.values()):
+        legend += " The line breaks where the model or grader changes."
+    page.text(MARGIN, 796, legend, 8, colour=GREY)

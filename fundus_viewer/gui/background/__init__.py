@@ -1,0 +1,1 @@
+"""The threads and processes that keep the window from ever waiting."""

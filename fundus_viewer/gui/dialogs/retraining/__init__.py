@@ -1,0 +1,1 @@
+"""The retraining dialog, a tab to a file."""

@@ -1,0 +1,104 @@
+"""The dialog around the three tabs, which starts and cancels a run."""
+
+import time
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QProgressBar, QTabWidget, QWidget
+
+from fundus_viewer.gui.background.controller import StudyController
+from fundus_viewer.gui.background.jobs import Job
+from fundus_viewer.gui.dialogs.retraining.queue_tab import QueueTab
+from fundus_viewer.gui.dialogs.retraining.run_tab import RunTab
+from fundus_viewer.gui.dialogs.retraining.versions_tab import VersionsTab
+from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, label
+from fundus_viewer.progress import Progress
+from fundus_viewer.workflows.retrain import RunResult, comparison_picture, last_result, retrain
+
+
+class RetrainingDialog(Dialog):
+    def __init__(self, parent: QWidget, controller: StudyController) -> None:
+        super().__init__(parent, "Retraining", 1060, 560)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)
+        self._controller = controller
+        self._job: Job | None = None
+        self._stage_began = 0.0
+        self.run_result: RunResult | None = None
+        self.queue, self.run, self.versions = QueueTab(controller), RunTab(), VersionsTab(controller)
+        self.tabs = QTabWidget()
+        for title, tab in (("Queue", self.queue), ("Run", self.run), ("Versions", self.versions)):
+            self.tabs.addTab(tab, title)
+        self.tabs.currentChanged.connect(self._refresh)
+        self._stage, self._bar = label(), QProgressBar(textVisible=False)
+        self._bar.setFixedSize(180, 8)
+        self.start, self.cancel = button("Retrain", self._start, "primary"), button("Cancel the run", self._cancel)
+        self.lay_out(
+            self.tabs, hbox(self._bar, self._stage, STRETCH, self.start, self.cancel, button("Close", self.hide))
+        )
+        self._set_job(None)
+        controller.worker.run(
+            partial(last_result, controller.study),
+            partial(self.run.show_result, comparison_picture(controller.study)),
+            self,
+        )
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self.queue.refresh()
+        self.versions.refresh()
+
+    def _set_job(self, job: Job | None) -> None:
+        self._job = job
+        self.start.setVisible(job is None)
+        for widget in (self.cancel, self._bar, self._stage):
+            widget.setVisible(job is not None)
+
+    def _start(self) -> None:
+        job = self._controller.start_job(retrain, list(self.queue.other_studies), None, self._controller.device)
+        job.reported.connect(self._show_progress)
+        job.succeeded.connect(self._finish)
+        job.failed.connect(self._fail)
+        self._set_job(job)
+        self._show_progress(Progress("Starting", 0, 0))
+        self.run.begin()
+        self.tabs.setCurrentWidget(self.run)
+
+    def _cancel(self) -> None:
+        if self._job:
+            self._job.stop()
+        self._end("Cancelled.")
+
+    def _fail(self, message: str) -> None:
+        self._end(f"Retraining failed, and the active model is as it was. {message}")
+        self.show()
+
+    def _finish(self, result: RunResult) -> None:
+        self.run_result = result
+        self._end(result.message)
+        self.run.show_result(comparison_picture(self._controller.study), result)
+
+    def _end(self, message: str) -> None:
+        self._set_job(None)
+        self.run.message.setText(message)
+        self._controller.noticed.emit(message)
+        self._controller.reload_and_analyse()
+        self._refresh()
+
+    def _show_progress(self, progress: object) -> None:
+        if not isinstance(progress, Progress):
+            return
+        if progress.done <= 1:
+            self._stage_began = time.monotonic()
+        if progress.done > 5:
+            seconds_a_step = (time.monotonic() - self._stage_began) / (progress.done - 1)
+            self._stage.setText(
+                f"{progress.stage}, about {seconds_a_step * (progress.total - progress.done):.0f} s left"
+            )
+        else:
+            self._stage.setText(f"{progress.stage}…")
+        self._bar.setRange(0, progress.total)
+        self._bar.setValue(progress.done)
+        self.run.show_progress(progress)

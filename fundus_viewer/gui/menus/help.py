@@ -1,0 +1,65 @@
+"""The shortcut sheet, which reads its keys from the menus."""
+
+from collections.abc import Sequence
+
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QFormLayout, QLayout, QWidget
+
+from fundus_viewer.gui.menus import outline_menu, review_menu, study_menu, view_menu
+from fundus_viewer.gui.menus.command import Command
+from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, label, vbox
+
+EDGES = (
+    "The disc ends at the inner edge of the scleral ring: leave out the white ring, "
+    "and any crescent or atrophy beyond it. "
+    "The cup ends where the small vessels bend as they cross the rim, not where the pallor ends. "
+    "Dashed stretches are where the model is least sure; dots are the points that you have placed, which stay put."
+)
+GESTURES = [
+    ("Drag on the disc", "Pull the nearer outline"),
+    ("Shift+drag", "Grow or shrink it"),
+    ("Ctrl+drag", "Move it"),
+    ("Right-drag", "Redraw a stretch"),
+    ("Drag elsewhere", "Pan"),
+    ("Wheel", "Zoom"),
+    ("Ctrl+wheel", "Reach of a drag"),
+    ("Hold Space", "Hide all overlays"),
+    ("Shift+arrow", "Push that edge out"),
+    ("Alt+arrow", "Pull that edge in"),
+    ("Ctrl+arrow", "Move the outline"),
+]
+
+
+class HelpDialog(Dialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, "Keys", 1080, 560)
+        self.lay_out(
+            label("Where the edges lie", "heading"),
+            label(EDGES, wrap=True),
+            hbox(
+                _section("Review", _keys(review_menu.COMMANDS)),
+                _section("Mouse and arrows", GESTURES),
+                _section("Outline", _keys(outline_menu.COMMANDS)),
+                _section("View and study", _keys(view_menu.COMMANDS + study_menu.COMMANDS)),
+            ),
+            hbox(STRETCH, button("Close", self.accept, "primary")),
+        )
+
+
+def _keys(commands: Sequence[Command]) -> list[tuple[str, str]]:
+    lines = []
+    for command in commands:
+        if command.text and command.keys:
+            key = QKeySequence(command.keys[0]).toString(QKeySequence.SequenceFormat.NativeText)
+            lines.append((key.replace("Return", "Enter"), command.text.rstrip("…")))
+    return lines
+
+
+def _section(title: str, lines: Sequence[tuple[str, str]]) -> QLayout:
+    form = QFormLayout()
+    form.setContentsMargins(0, 10, 10, 0)
+    form.setVerticalSpacing(4)
+    form.addRow(label(title, "heading"))
+    for key, text in lines:
+        form.addRow(label(key), label(text, "muted"))
+    return vbox(form, STRETCH)

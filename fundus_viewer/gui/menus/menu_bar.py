@@ -1,0 +1,75 @@
+"""Putting the commands into the menu bar and onto the keys."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QApplication, QMenu, QMenuBar
+
+from fundus_viewer.gui.menus import outline_menu, review_menu, study_menu, view_menu
+from fundus_viewer.gui.menus.command import Command
+from fundus_viewer.gui.screen.grading_screen import GradingScreen
+
+MENUS = {
+    "&Review": review_menu.COMMANDS,
+    "&Outline": outline_menu.COMMANDS,
+    "&View": view_menu.COMMANDS,
+    "&Study": study_menu.COMMANDS,
+}
+
+
+class StudyMenus(QObject):
+    """The menus that exist only while a study is open."""
+
+    def __init__(self, screen: GradingScreen, bar: QMenuBar, before: QAction) -> None:
+        super().__init__(screen)
+        self._screen = screen
+        self._menus = [QMenu(title, bar) for title in MENUS]
+        self.actions: dict[str, QAction] = {}  # by the command's name
+        for menu, commands in zip(self._menus, MENUS.values(), strict=True):
+            bar.insertMenu(before, menu)
+            for command in commands:
+                self.actions[command.name] = self._action(command)
+                if command.text:
+                    menu.addAction(self.actions[command.name])
+        screen.command_requested.connect(self.trigger)
+        screen.session.changed.connect(self._mirror)
+        self._mirror()
+
+    def trigger(self, name: str) -> None:
+        self.actions[name].trigger()
+
+    def remove(self) -> None:
+        for menu in self._menus:
+            menu.deleteLater()
+
+    def _action(self, command: Command) -> QAction:
+        action = QAction(command.text, self, checkable=command.checked is not None)
+        action.setShortcuts([QKeySequence(key) for key in command.keys])
+        action.setAutoRepeat(command.repeats)
+        # Only while the photo has the keys, so that typing a note never grades anything.
+        action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        action.triggered.connect(partial(self._run, command))
+        self._screen.view.addAction(action)
+        return action
+
+    def _run(self, command: Command, checked: bool = False) -> None:
+        if not QApplication.activePopupWidget():  # or the key was meant for an open menu
+            self._screen.panel.save_note()
+            self._screen.view.setFocus()
+            if command.finishes_drag:
+                self._screen.view.finish_drag()
+            command.run(self._screen)
+        self._mirror()
+
+    def _mirror(self) -> None:
+        is_restricted = bool(self._screen.session.viewer.restrictions)
+        for commands in MENUS.values():
+            for command in commands:
+                action = self.actions[command.name]
+                if command.checked:
+                    action.setChecked(command.checked(self._screen))
+                if command.visible:
+                    action.setVisible(command.visible(self._screen))
+                if command.lead_only:
+                    action.setEnabled(not is_restricted)

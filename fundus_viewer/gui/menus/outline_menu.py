@@ -1,0 +1,83 @@
+"""Outline: undo, the tools, and the keys that move an edge."""
+
+from functools import partial
+
+from fundus_viewer.anatomy.outline import Point
+from fundus_viewer.gui.menus.command import Command
+from fundus_viewer.gui.screen.bars import RIVAL_KEYS
+from fundus_viewer.gui.screen.grading_screen import GradingScreen
+from fundus_viewer.review import decisions
+from fundus_viewer.review.tools.draw import DrawTool
+from fundus_viewer.review.tools.point import PointTool
+from fundus_viewer.review.tools.tool import Grip
+
+_NOTHING_TO_UNDO = "There is nothing to take back on this eye."
+_ARROWS = {"Up": (0, -1), "Down": (0, 1), "Left": (-1, 0), "Right": (1, 0)}
+_WITH_ARROWS: dict[str, tuple[Grip, float]] = {"Shift": ("drag", 1), "Alt": ("drag", -1), "Ctrl": ("move", 1)}
+
+
+def undo(screen: GradingScreen) -> None:
+    action = screen.session.undo()
+    screen.say(f"Undid: {action}" if action else _NOTHING_TO_UNDO)
+
+
+def redo(screen: GradingScreen) -> None:
+    action = screen.session.redo()
+    screen.say(f"Redid: {action}" if action else _NOTHING_TO_UNDO)
+
+
+def choose_mark(screen: GradingScreen, name: str) -> None:
+    screen.editor.choose_mark(name)
+    screen.say(f"The arrow keys and W now work on the {name}.")
+
+
+def nudge(screen: GradingScreen, grip: Grip, amount: float, towards: Point = (0, 0)) -> None:
+    screen.view.forget_hover()  # its band would point at a place that the keys do not touch
+    screen.editor.nudge(grip, towards, amount)
+
+
+def change_reach(screen: GradingScreen, factor: float) -> None:
+    screen.editor.change_reach(factor)
+    screen.say(f"A drag reaches {screen.editor.options.reach:.0f}° to each side.")
+
+
+def point_out(screen: GradingScreen) -> None:
+    if screen.session.viewer.hide_model:
+        screen.say("This study hides the model. W draws the disc.")
+    else:
+        screen.view.fit_whole_field()
+        screen.editor.toggle(PointTool)
+
+
+def call_cup_absent(screen: GradingScreen) -> None:
+    screen.editor.cancel()
+    screen.session.decide(decisions.call_absent, "cup")
+
+
+def pick_rival(screen: GradingScreen, number: int) -> None:
+    screen.session.decide(decisions.pick_rival, number)
+
+
+def _arrow_command(modifier: str, arrow: str) -> Command:
+    keys, (grip, amount) = f"{modifier}+{arrow}", _WITH_ARROWS[modifier]
+    return Command(keys, "", (keys,), partial(nudge, grip=grip, amount=amount, towards=_ARROWS[arrow]), repeats=True)
+
+
+COMMANDS = [
+    Command("undo", "Undo", ("Ctrl+Z",), undo),
+    Command("redo", "Redo", ("Ctrl+Shift+Z", "Ctrl+Y"), redo),
+    Command("cup", "Work on the cup", ("C",), partial(choose_mark, name="cup")),
+    Command("disc", "Work on the disc", ("D",), partial(choose_mark, name="disc")),
+    Command("grow", "Grow", ("Up",), partial(nudge, grip="swell", amount=0.5), repeats=True),
+    Command("shrink", "Shrink", ("Down",), partial(nudge, grip="swell", amount=-0.5), repeats=True),
+    *(_arrow_command(modifier, arrow) for modifier in _WITH_ARROWS for arrow in _ARROWS),
+    Command("shorter", "Shorter reach", ("[",), partial(change_reach, factor=1 / 1.3), repeats=True),
+    Command("longer", "Longer reach", ("]",), partial(change_reach, factor=1.3), repeats=True),
+    Command("draw", "Draw by clicks", ("W",), lambda screen: screen.editor.toggle(DrawTool)),
+    Command("point", "Point out the disc", ("P",), point_out),
+    Command("no cup", "No cup", ("0",), call_cup_absent),
+    Command("reset", "Reset to the proposal", ("Backspace",), lambda screen: screen.session.decide(decisions.reset)),
+    Command("cancel", "", ("Esc",), lambda screen: screen.view.cancel(), finishes_drag=False),
+    *(Command(f"pick {key}", "", (key,), partial(pick_rival, number=number)) for number, key in enumerate(RIVAL_KEYS)),
+    Command("average", "", ("A",), lambda screen: screen.session.decide(decisions.average_rivals)),
+]

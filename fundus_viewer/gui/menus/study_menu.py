@@ -1,0 +1,101 @@
+"""Study: what goes in and out, and the lead's jobs."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+
+from fundus_viewer.gui.background.controller import StudyController
+from fundus_viewer.gui.dialogs.agreement import AgreementDialog
+from fundus_viewer.gui.dialogs.export import ExportDialog
+from fundus_viewer.gui.dialogs.patients import PatientsDialog
+from fundus_viewer.gui.dialogs.retraining.dialog import RetrainingDialog
+from fundus_viewer.gui.dialogs.settings import SettingsDialog
+from fundus_viewer.gui.dialogs.summary import SummaryDialog
+from fundus_viewer.gui.dialogs.waiting import wait_for
+from fundus_viewer.gui.menus.command import Command
+from fundus_viewer.gui.screen.grading_screen import GradingScreen
+from fundus_viewer.gui.widgets.basics import tell
+from fundus_viewer.review.selection import Selection
+from fundus_viewer.workflows.import_masks import Imported, import_masks
+from fundus_viewer.workflows.manage import merge_studies
+
+SHOWN_PROBLEMS = 5  # the rest are behind "Details"
+
+
+def open_summary(screen: GradingScreen) -> None:
+    def list_range(low: float, high: float) -> None:
+        screen.photo_list.show_selection(Selection(vcdr_range=(low, high)))
+
+    SummaryDialog(screen, screen.session, list_range).open()
+
+
+def choose_masks_to_import(screen: GradingScreen) -> None:
+    controller = screen.controller
+
+    def report(tally: Imported) -> None:
+        controller.reload()
+        first, rest = tally.problems[:SHOWN_PROBLEMS], tally.problems[SHOWN_PROBLEMS:]
+        tell(screen, "Import", "\n".join([tally.summary, *first]), details="\n".join(rest))
+
+    if folder := QFileDialog.getExistingDirectory(screen, f"Masks to import as {controller.grader}'s corrections"):
+        wait_for(screen, "Importing", controller.start_job(import_masks, Path(folder), controller.grader), report)
+
+
+def choose_copy_to_merge(screen: GradingScreen) -> None:
+    def report(added: int) -> None:
+        screen.controller.reload_and_analyse()
+        tell(screen, "Merge", f"Merged {added} new revisions. Study ▸ Adjudicate shows where the graders disagree.")
+
+    if folder := QFileDialog.getExistingDirectory(screen, "A grader's copy of this study"):
+        wait_for(screen, "Merging", screen.controller.start_job(merge_studies, [Path(folder)]), report)
+
+
+def open_retraining(screen: GradingScreen) -> None:
+    """One dialog for as long as the study is open, so that a run goes on while it is closed."""
+    dialog = screen.findChild(RetrainingDialog) or RetrainingDialog(screen, screen.controller)
+    dialog.show()
+    dialog.activateWindow()
+
+
+def toggle_adjudication(screen: GradingScreen) -> None:
+    session = screen.session
+    session.set_adjudicating(not session.adjudicating)
+    screen.photo_list.show_selection(Selection(filter="Disputed" if session.adjudicating else "All"))
+    if not session.listing.order:
+        screen.say("No eye is disputed.")
+
+
+def _opens(dialog: Callable[[QWidget, StudyController], QDialog]) -> Callable[[GradingScreen], None]:
+    return lambda screen: dialog(screen, screen.controller).open()
+
+
+COMMANDS = [
+    Command("export", "Export…", ("Ctrl+E",), _opens(ExportDialog)),
+    Command("summary", "Summary…", ("S",), open_summary),
+    Command(
+        "analyse", "Look for new photos and analyse", ("F5",), lambda screen: screen.controller.reload_and_analyse()
+    ),
+    Command("patients", "Patients…", (), _opens(PatientsDialog)),
+    Command("import", "Import masks…", (), choose_masks_to_import),
+    Command("retrain", "Retrain and models…", ("Ctrl+R",), open_retraining, lead_only=True),
+    Command("merge", "Merge a copy…", (), choose_copy_to_merge, lead_only=True),
+    Command(
+        "adjudicate",
+        "Adjudicate",
+        (),
+        toggle_adjudication,
+        checked=lambda screen: screen.session.adjudicating,
+        lead_only=True,
+    ),
+    Command("agreement", "Agreement…", (), _opens(AgreementDialog), lead_only=True),
+    Command("settings", "Settings…", (), _opens(SettingsDialog), lead_only=True),
+    Command(
+        "lead",
+        "Act as the study's lead",
+        (),
+        lambda screen: screen.controller.toggle_lead(),
+        checked=lambda screen: screen.controller.is_lead,
+        visible=lambda screen: screen.session.settings.masked or screen.session.settings.hide_model,
+    ),
+]

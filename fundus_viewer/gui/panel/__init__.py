@@ -1,0 +1,1 @@
+"""The current eye's numbers and findings, on the right."""

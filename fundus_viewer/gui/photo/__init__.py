@@ -1,0 +1,1 @@
+"""The photo with its marks, in the middle."""

@@ -1,0 +1,52 @@
+"""All that a photo view shows of one eye."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fundus_viewer.anatomy.marks import Marks
+from fundus_viewer.review.pyramid import Pyramid
+from fundus_viewer.review.shown_eye import ShownEye
+from fundus_viewer.study.proposal import Proposal
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scene:
+    entry_id: str = ""  # the view keeps its zoom while this stays the same
+    pyramid: Pyramid | None = None
+    marks: Marks | None = None
+    proposal: Proposal | None = None
+    rivals: Sequence[Marks | None] = ()
+    focus: Marks | None = None  # where to zoom, even if no marks are shown
+    caption: str = ""
+    is_settled: bool = False
+
+
+def scene_of(shown: ShownEye) -> Scene:
+    rivals = [rival.grading.marks for rival in shown.rivals]
+    analysis = shown.loaded.analysis  # the view zooms to the disc also where the proposal is hidden
+    places = [shown.marks, *rivals, analysis.marks if analysis else None]
+    return Scene(
+        entry_id=shown.entry.id,
+        pyramid=shown.loaded.pyramid,
+        marks=shown.marks,
+        proposal=shown.proposal,
+        rivals=rivals,
+        focus=next((marks for marks in places if marks), None),
+        caption=_caption(shown),
+        is_settled=shown.is_settled,
+    )
+
+
+def _caption(shown: ShownEye) -> str:
+    if shown.loaded.problem or shown.marks:
+        return shown.loaded.problem
+    if shown.rivals:
+        return "Pick a grader's outlines, average them, or draw anew with W. Enter settles it."
+    if shown.row.status == "ungradable":
+        return f"Ungradable: {shown.row.reason}. Backspace takes that back."
+    if shown.perspective.viewer.hide_model:
+        return "Click around the disc's edge to outline it."
+    if shown.row.status == "pending":
+        return "Not analysed yet"
+    reason = shown.entry.summary.reason or "no outlines"
+    return f"{reason[0].upper()}{reason[1:]}. Click the disc to outline it, W to draw, or U for ungradable."

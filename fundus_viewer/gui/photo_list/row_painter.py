@@ -1,0 +1,45 @@
+"""One row of the list, painted straight from the listing."""
+
+from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QWidget
+
+from fundus_viewer.exchange import readout
+from fundus_viewer.gui.photo_list.thumbnails import SIDE, Thumbnails
+from fundus_viewer.gui.widgets import theme
+from fundus_viewer.gui.widgets.table import Index
+from fundus_viewer.review.session import Session
+
+ROW_HEIGHT = 48
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+class RowPainter(QStyledItemDelegate):
+    def __init__(self, parent: QWidget, session: Session, thumbnails: Thumbnails) -> None:
+        super().__init__(parent)
+        self._session, self._thumbnails = session, thumbnails
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        listing, area = self._session.listing, option.rect
+        row = listing.rows[listing.order[index.row()]]
+        painter.fillRect(area, QColor(theme.CURRENT if row.id == self._session.current else theme.SURFACE))
+        if image := self._thumbnails.of(row.entry):
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(QRectF(area.left() + 4, area.top() + 3, SIDE, SIDE), image)
+        upper = QRect(area.left() + SIDE + 12, area.top() + 4, area.width() - SIDE - 20, 20)
+        lower = upper.translated(0, 20)
+
+        name = f"{row.file} (2nd eye)" if row.entry.is_second_eye else row.file
+        painter.setPen(QColor(theme.TEXT))
+        painter.drawText(upper, _LEFT, option.fontMetrics.elidedText(name, Qt.TextElideMode.ElideMiddle, upper.width()))
+
+        status = "doubtful" if row.doubtful else row.status
+        style = theme.STATUS_STYLES[status]
+        text = f"{style.sign} {'missing' if row.entry.missing else status}"
+        painter.setPen(QColor(style.colour))
+        painter.drawText(lower, _LEFT, f"{text}  ⚑" if row.grading.flagged else text)
+
+        if row.vcdr is not None:
+            painter.setPen(QColor(theme.CAUTION if row.vcdr_flagged else theme.TEXT))
+            painter.drawText(lower, _RIGHT, readout.vcdr_with_flag(row))

@@ -1,0 +1,1 @@
+"""The grading screen, which puts the list, the photo and the panel side by side."""

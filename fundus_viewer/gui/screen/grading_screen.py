@@ -1,0 +1,117 @@
+"""List, photo and panel, mirroring one session."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QWidget
+
+from fundus_viewer.exchange import readout
+from fundus_viewer.gui.background.controller import StudyController
+from fundus_viewer.gui.panel.panel import Panel
+from fundus_viewer.gui.photo.display import DisplayOptions
+from fundus_viewer.gui.photo.edit_view import EditView
+from fundus_viewer.gui.photo.photo_view import PhotoView
+from fundus_viewer.gui.photo.scene import Scene, scene_of
+from fundus_viewer.gui.photo_list.photo_list import PhotoList
+from fundus_viewer.gui.preferences import Preferences
+from fundus_viewer.gui.screen.bars import AdjudicationBar, HeatmapBar, HintBar
+from fundus_viewer.gui.widgets.basics import hbox, vbox
+from fundus_viewer.review.editor import Editor
+from fundus_viewer.review.loading import LoadedEye
+from fundus_viewer.study.patients import Patients
+from fundus_viewer.study.rows import Row
+
+BLANK_AFTER_MILLISECONDS = 80
+
+
+class GradingScreen(QWidget):
+    command_requested = Signal(str)  # by a button; the menus carry it out
+
+    def __init__(self, controller: StudyController, preferences: Preferences) -> None:
+        super().__init__()
+        self.controller, self.session = controller, controller.session
+        self.editor, self.display = Editor(self.session), DisplayOptions()
+        self.photo_list, self.panel = PhotoList(self.session), Panel(self.session, self.command_requested.emit)
+        self.view, self.fellow_view = EditView(self.editor, self.display), PhotoView(self.display)
+        self.heatmap_bar = HeatmapBar(self.display, self.update)
+        self._adjudication_bar = AdjudicationBar(self.command_requested.emit)
+        self._fellow: Row | None = None
+        self._lay_out(HintBar(preferences))
+        # The last photo stays for a moment, so that paging does not flash black.
+        self._blank = QTimer(self, singleShot=True, interval=BLANK_AFTER_MILLISECONDS)
+        self._blank.timeout.connect(self._show_nothing)
+        self.editor.previewed.connect(self.panel.show_numbers)
+        self.editor.pointed.connect(controller.engine.outline_at)
+        self.photo_list.done_typing.connect(self.view.setFocus)
+        self.panel.done_typing.connect(self.view.setFocus)
+        self.session.changed.connect(self.refresh)
+        self.refresh()
+
+    def say(self, text: str) -> None:
+        self.controller.noticed.emit(text)
+
+    def patients_of(self, row: Row) -> Patients:
+        """This eye's patient and copies, as the grader sees them."""
+        return Patients(self.session.listing.snapshot.related(row))
+
+    def refresh(self) -> None:
+        shown, row = self.session.shown, self.session.row
+        self.heatmap_bar.setVisible(self.display.heatmap)
+        self.fellow_view.setVisible(self.display.fellow)
+        self._adjudication_bar.setVisible(self.session.adjudicating)
+        if row and not shown:
+            self._blank.start()
+            return
+        self._blank.stop()
+        if not (row and shown):
+            self._show_nothing()
+            return
+        patients = self.patients_of(row)
+        self._fellow = patients.fellow(row)
+        self.view.set_scene(scene_of(shown))
+        self.panel.refresh(self._fellow, patients.misfiled(row))
+        self.heatmap_bar.explain(shown.proposal.evidence if shown.proposal else None)
+        self._adjudication_bar.show_rivals(shown.rivals)
+        if self.display.fellow:
+            self._fetch_fellow()
+        self.update()
+
+    def save_unfinished(self) -> None:
+        """A note that is being typed, and a drag that is under way."""
+        self.panel.save_note()
+        self.view.finish_drag()
+
+    def close_study(self) -> None:
+        self.photo_list.thumbnails.close()
+        self.controller.close()
+        self.controller.deleteLater()
+
+    def _lay_out(self, hint_bar: HintBar) -> None:
+        photos = hbox(self.view, self.fellow_view)
+        photos.setSpacing(2)
+        middle = vbox(hint_bar, self._adjudication_bar, photos, self.heatmap_bar)
+        middle.setStretchFactor(photos, 1)
+        layout = hbox(self.photo_list, middle, self.panel)
+        layout.setSpacing(0)
+        self.setLayout(layout)
+
+    def _show_nothing(self) -> None:
+        caption = "" if self.session.listing.rows else f"There are no photos in {self.session.study.folder}."
+        self.view.set_scene(Scene(caption=caption))
+        self.panel.refresh(fellow=None, is_misfiled=False)
+
+    def _fetch_fellow(self) -> None:
+        if self._fellow is None:
+            caption = "No fellow eye is known for this visit. Study ▸ Patients pairs the eyes."
+            self.fellow_view.set_scene(Scene(caption=caption))
+            return
+        if self._fellow.id != self.fellow_view.scene.entry_id:
+            self.fellow_view.set_scene(Scene())
+        self.controller.worker.run(partial(self.controller.fetcher.loader.load, self._fellow.entry), self._show_fellow)
+
+    def _show_fellow(self, loaded: LoadedEye) -> None:
+        fellow = self._fellow
+        if fellow and fellow.id == loaded.entry.id:
+            caption = f"{readout.EYE_NAMES[fellow.eye]}, vCDR {readout.number(fellow.vcdr)}, {fellow.status}"
+            self.fellow_view.set_scene(replace(scene_of(self.session.as_shown(loaded)), caption=caption))

@@ -1,0 +1,68 @@
+"""Dark and quiet, so that the photo stands out."""
+
+from typing import NamedTuple
+
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QApplication
+
+BACKDROP, SURFACE, RAISED, LINE = "#0e0f11", "#1a1c1f", "#272a2f", "#3a3e45"
+TEXT, MUTED, ACCENT, CAUTION, GOOD = "#e4e6e9", "#9aa0a8", "#56b4e9", "#f0b429", "#6fd3b4"
+CURRENT = "#21384a"  # the row of the eye on screen
+
+
+class StatusStyle(NamedTuple):
+    """Every status has a sign as well as a colour."""
+
+    sign: str
+    colour: str
+
+
+STATUS_STYLES = {
+    "pending": StatusStyle("…", MUTED),
+    "automatic": StatusStyle("○", MUTED),
+    "doubtful": StatusStyle("?", CAUTION),
+    "draft": StatusStyle("✎", ACCENT),
+    "accepted": StatusStyle("✓", GOOD),
+    "corrected": StatusStyle("✓", GOOD),
+    "disputed": StatusStyle("≠", CAUTION),
+    "ungradable": StatusStyle("⊘", MUTED),
+    "failed": StatusStyle("✕", CAUTION),
+}
+
+_STYLE_SHEET = f"""
+QLabel[role="muted"] {{ color: {MUTED}; }}
+QLabel[role="caution"] {{ color: {CAUTION}; }}
+QLabel[role="heading"] {{ font-size: 12pt; font-weight: 600; }}
+QLabel[role="title"] {{ font-size: 24pt; }}
+QLabel[role="figure"] {{ font-size: 34pt; }}
+QLabel[role="alarm"] {{ background: {CAUTION}; color: black; padding: 7px 10px; }}
+QPushButton {{ background: {RAISED}; border: 1px solid {LINE}; border-radius: 4px; padding: 5px 11px; }}
+QPushButton:hover, QPushButton:focus {{ border-color: {MUTED}; }}
+QPushButton:checked, QPushButton[role="primary"] {{ background: #1f5677; border-color: {ACCENT}; }}
+QPushButton:disabled {{ background: {SURFACE}; border-color: {RAISED}; color: #62676e; }}
+QPushButton[role="chip"] {{ padding: 3px 6px; text-align: left; }}
+QPushButton[role="link"] {{ background: none; border: none; color: {ACCENT}; padding: 3px 0; text-align: left; }}
+QCheckBox::indicator:unchecked {{ border: 1px solid {MUTED}; background: {BACKDROP}; }}
+QStatusBar::item {{ border: none; }}
+QToolTip {{ background: {RAISED}; color: {TEXT}; border: 1px solid {LINE}; }}
+"""
+
+
+def apply_theme(app: QApplication) -> None:
+    app.setStyle("Fusion")
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(RAISED), QColor(SURFACE))
+    colours = {
+        role.Base: BACKDROP,
+        role.AlternateBase: SURFACE,
+        role.Highlight: "#1f5677",
+        role.PlaceholderText: MUTED,
+        role.Link: ACCENT,
+        **dict.fromkeys((role.Text, role.WindowText, role.ButtonText, role.HighlightedText), TEXT),
+    }
+    for name, colour in colours.items():
+        palette.setColor(name, QColor(colour))
+    for name in (role.Text, role.WindowText, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, name, QColor("#62676e"))
+    app.setPalette(palette)
+    app.setStyleSheet(_STYLE_SHEET)

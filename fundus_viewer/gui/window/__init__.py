@@ -1,0 +1,1 @@
+"""The main window, its welcome page and its status bar."""

@@ -1,0 +1,10 @@
+"""Settings for a process of our own. A program that only imports the package keeps its own."""
+
+import gc
+import warnings
+
+
+def set_up_process() -> None:
+    gc.set_threshold(50_000)  # frequent collections would walk a large study's rows again and again
+    # Pillow warns from 89 megapixels, and we take photos up to our own limit.
+    warnings.filterwarnings("ignore", message="Image size .* could be decompression bomb")

@@ -1,0 +1,170 @@
+"""All that a grader can decide about the eye on screen. Each gives the new grading, or None if it does not apply.
+
+They change nothing themselves: `Session.decide` saves the result and makes it undoable.
+"""
+
+from typing import Any, NamedTuple, TypeVar
+
+from msgspec.structs import replace
+
+from fundus_viewer.anatomy.analysis import Analysis, Eye
+from fundus_viewer.anatomy.combining import average_marks
+from fundus_viewer.anatomy.marks import Marks
+from fundus_viewer.anatomy.measures import DiscSize
+from fundus_viewer.review.shown_eye import ShownEye
+from fundus_viewer.study.revisions import MAX_NOTE, Grading, GradingStatus, Revision, same_grader, storable_text
+from fundus_viewer.study.ruling import outcomes_to_settle
+
+Choice = TypeVar("Choice")
+
+RESTORED = "restored a revision"
+UNGRADABLE_REASONS = (
+    "blurred",
+    "too dark or too bright",
+    "disc not in view",
+    "disc obscured",
+    "not a fundus photo",
+    "other",
+)
+
+
+class Decision(NamedTuple):
+    action: str  # as the history shows it
+    grading: Grading
+
+
+# On the marks.
+
+
+def redraw(shown: ShownEye, marks: Marks, action: str) -> Decision | None:
+    return None if marks == shown.marks else Decision(action, _with_marks(shown, marks))
+
+
+def call_absent(shown: ShownEye, name: str) -> Decision | None:
+    return redraw(shown, shown.marks.with_absent(name), f"marked no {name}") if shown.marks else None
+
+
+def take_pointed(shown: ShownEye, analysis: Analysis) -> Decision | None:
+    if analysis.marks is None:
+        return None
+    grading = _with_marks(shown, analysis.marks)
+    return Decision(
+        "pointed out the disc", replace(grading, pointed_analysis=analysis, started_from="model", model=analysis.model)
+    )
+
+
+def reset(shown: ShownEye) -> Decision | None:
+    """Back to the model's proposal, as if the marks had never been touched. Verdicts and remarks stay."""
+    if not shown.grading.status:
+        return None
+    proposed = shown.first_proposal.marks if shown.first_proposal else None
+    others_have_graded = any(head.line != "facts" and head not in shown.own_heads for head in shown.heads)
+    if proposed and others_have_graded:  # untouched, the eye would show their marks instead
+        grading = _with_marks(shown, proposed)
+    else:
+        blank = shown.grading.redrawn(None, shown.stretch, status="")
+        grading = replace(blank, started_from="", model="", proposal=None, disc_missed=False)
+    return Decision("reset to the proposal", replace(grading, pointed_analysis=None))
+
+
+def accept(shown: ShownEye) -> Decision | None:
+    if not shown.can_be_accepted:
+        return None
+    if shown.grading.is_final:
+        return Decision("accepted", replace(shown.grading, settles=_settles(shown)))
+    grading = _with_marks(shown, shown.marks)
+    return Decision(
+        "accepted", replace(grading, status="accepted" if grading.marks == grading.proposal else "corrected")
+    )
+
+
+def call_ungradable(shown: ShownEye, reason: str) -> Decision:
+    return Decision("marked ungradable", replace(_with_marks(shown, None, "ungradable"), reason=reason))
+
+
+def restore(shown: ShownEye, revision: Revision, action: str = RESTORED) -> Decision:
+    """Another's revision comes back as a draft that started from their work; it is not this grader's own yet."""
+    grading = revision.grading
+    if revision.line == shown.line and same_grader(revision.grader, shown.perspective.viewer.grader):
+        return Decision(action, grading)
+    status = "draft" if grading.marks else grading.status
+    return Decision(
+        action, replace(grading, status=status, started_from="grader", in_grid=False, settles=_settles(shown))
+    )
+
+
+def pick_rival(shown: ShownEye, number: int) -> Decision | None:
+    if number >= len(shown.rivals):
+        return None
+    rival = shown.rivals[number]
+    return restore(shown, rival, f"took {rival.grader}'s grading")
+
+
+def average_rivals(shown: ShownEye) -> Decision | None:
+    drawn = [rival.grading.marks for rival in shown.rivals if rival.grading.marks]
+    return redraw(shown, average_marks(drawn), "averaged the gradings") if drawn else None
+
+
+# Verdicts and remarks. They leave the marks, and whether those are final, as they are.
+
+
+def remark(shown: ShownEye, action: str, **fields: Any) -> Decision:
+    return Decision(action, replace(shown.grading, **fields))
+
+
+def toggle_finding(shown: ShownEye, name: str) -> Decision:
+    findings = set(shown.grading.findings) ^ {name}
+    verb = "marked" if name in findings else "unmarked"
+    return remark(shown, f"{verb} {name.replace('_', ' ')}", findings=tuple(sorted(findings)))
+
+
+def toggle_flag(shown: ShownEye) -> Decision:
+    flagged = not shown.grading.flagged
+    return remark(shown, "flagged" if flagged else "unflagged", flagged=flagged)
+
+
+def write_note(shown: ShownEye, text: str) -> Decision:
+    return remark(shown, "wrote a note", note=storable_text(text).strip()[:MAX_NOTE])
+
+
+def cycle_tilt(shown: ShownEye) -> Decision:
+    """First against the model, as that is why one presses the key; then with it; then no verdict."""
+    verdicts = [None, False, True] if shown.row.model_says_tilted else [None, True, False]
+    return remark(shown, "gave a tilt verdict", tilted=_after(shown.grading.tilted, verdicts))
+
+
+def cycle_eye(shown: ShownEye) -> Decision:
+    """Likewise, first the eye that it is not taken for."""
+    evidence = shown.proposal.evidence if shown.proposal else None
+    taken_for = shown.row.facts.eye or (evidence.eye if evidence else None)
+    eyes: list[Eye | None] = [None, "OS", "OD"] if taken_for == "OD" else [None, "OD", "OS"]
+    return remark(shown, "set the eye", eye=_after(shown.grading.eye, eyes))
+
+
+def cycle_disc_size(shown: ShownEye) -> Decision:
+    sizes: list[DiscSize | None] = [None, "small", "average", "large"]
+    return remark(shown, "set the disc's size", disc_size=_after(shown.grading.disc_size, sizes))
+
+
+def _after(current: Choice, cycle: list[Choice]) -> Choice:
+    return cycle[(cycle.index(current) + 1) % len(cycle)]
+
+
+def _with_marks(shown: ShownEye, marks: Marks | None, status: GradingStatus = "draft") -> Grading:
+    grading = shown.grading
+    if grading.marks is None:  # this is the first touch, so note what was on show
+        _, started_from = shown.start
+        proposal = shown.first_proposal
+        grading = replace(
+            grading,
+            started_from="grader" if shown.rivals else started_from,
+            model=proposal.model if proposal else "",
+            proposal=proposal.marks if proposal else None,
+        )
+    analysis = shown.loaded.analysis  # also where the model is hidden, a missed disc is worth teaching it
+    disc_missed = bool(analysis and marks and analysis.missed(marks))
+    return replace(grading.redrawn(marks, shown.stretch, status), disc_missed=disc_missed, settles=_settles(shown))
+
+
+def _settles(shown: ShownEye) -> tuple[str, ...]:
+    return outcomes_to_settle(shown.heads) if shown.line == "adjudication" else ()

@@ -1,0 +1,94 @@
+"""One eye as one grader has it on screen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from fundus_viewer.anatomy.marks import Marks
+from fundus_viewer.anatomy.measures import measure
+from fundus_viewer.photos.field import find_fields
+from fundus_viewer.review.loading import LoadedEye
+from fundus_viewer.study.entries import Entry
+from fundus_viewer.study.perspective import Perspective
+from fundus_viewer.study.proposal import Proposal, propose
+from fundus_viewer.study.revisions import UNTOUCHED, Grading, Line, Revision, StartedFrom, own_heads
+from fundus_viewer.study.rows import Row, make_row, row_of_one_grading
+from fundus_viewer.study.ruling import final_gradings
+
+
+@dataclass(frozen=True)
+class ShownEye:
+    entry: Entry
+    loaded: LoadedEye
+    heads: Sequence[Revision]  # those that the viewer may see
+    line: Line
+    perspective: Perspective
+
+    @cached_property
+    def own_heads(self) -> list[Revision]:
+        """More than one where two of the grader's copies or windows have gone separate ways."""
+        return own_heads(self.heads, self.line, self.perspective.viewer.grader)
+
+    @property
+    def grading(self) -> Grading:
+        """This grader's own."""
+        return self.own_heads[0].grading if self.own_heads else UNTOUCHED
+
+    @cached_property
+    def rivals(self) -> list[Revision]:
+        """The gradings that an adjudicator chooses between."""
+        return final_gradings(self.heads) if self.line == "adjudication" else []
+
+    @cached_property
+    def proposal(self) -> Proposal | None:
+        return propose(self.entry, self.perspective, self.loaded.analysis, self.grading)
+
+    @cached_property
+    def first_proposal(self) -> Proposal | None:
+        """As it was before this grader pointed at any other disc."""
+        return propose(self.entry, self.perspective, self.loaded.analysis)
+
+    @cached_property
+    def start(self) -> tuple[Marks | None, StartedFrom]:
+        """What is on show until this grader touches the marks, and whose it is."""
+        if self.final_row.grading.marks:
+            return self.final_row.grading.marks, "grader"
+        if self.proposal and self.proposal.marks and not self.rivals:
+            return self.proposal.marks, "model"
+        return None, ""
+
+    @property
+    def marks(self) -> Marks | None:
+        starting_marks, _ = self.start
+        return self.grading.marks if self.grading.status else starting_marks
+
+    @property
+    def can_be_accepted(self) -> bool:
+        return self.marks is not None or self.grading.is_final
+
+    @property
+    def is_settled(self) -> bool:
+        """Nothing more is asked of this grader."""
+        return self.grading.is_final or self.row.status == "ungradable"
+
+    @cached_property
+    def stretch(self) -> float:
+        if self.loaded.analysis or not self.loaded.pyramid:
+            return self.entry.summary.stretch
+        return find_fields(self.loaded.pyramid.smallest)[0].stretch
+
+    @cached_property
+    def final_row(self) -> Row:
+        return make_row(self.entry, self.heads, self.perspective)
+
+    @cached_property
+    def row(self) -> Row:
+        """The numbers that go with the marks on screen."""
+        if not self.grading.status:
+            return self.final_row
+        return row_of_one_grading(self.entry, self.own_heads[0], self.heads, self.perspective)
+
+    def row_while_dragging(self, marks: Marks) -> Row:
+        return replace(self.row, status="draft", reason="", measurements=measure(marks, self.stretch))

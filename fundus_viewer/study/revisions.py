@@ -1,0 +1,181 @@
+"""What people decide. Studies store these records under the names used here, less the fields at their default."""
+
+import unicodedata
+import uuid
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from fundus_viewer.anatomy.analysis import Analysis, Eye
+from fundus_viewer.anatomy.marks import Marks
+from fundus_viewer.anatomy.measures import DiscSize, Measurements, measure
+from fundus_viewer.errors import FundusError
+from fundus_viewer.study.entries import Entry
+
+# Each grader has a line of gradings. All adjudicators share one line, and everybody shares the facts.
+Line = Literal["grading", "adjudication", "facts"]
+# Empty until the marks are touched. Only the final rule gives "disputed"; no revision has it.
+GradingStatus = Literal["", "draft", "accepted", "corrected", "ungradable", "disputed"]
+StartedFrom = Literal["", "model", "grader"]
+
+ACCEPTED_OR_CORRECTED = ("accepted", "corrected")
+FINAL = (*ACCEPTED_OR_CORRECTED, "ungradable")
+FINDINGS = {
+    "haemorrhage": "Disc haemorrhage",
+    "notch": "Notch",
+    "fibre_defect": "Nerve-fibre defect",
+    "atrophy": "Peripapillary atrophy",
+    "refer": "Refer",
+}
+MAX_NOTE = 1000
+
+
+class Grading(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="grading"):
+    """All that one person has decided about one eye, as of one revision."""
+
+    status: GradingStatus = ""
+    reason: str = ""
+    marks: Marks | None = None
+    stretch: float = 1.0  # the photo's, as it was known when the marks were drawn
+    measurements: Measurements | None = None  # derived from those two, and never stored in a revision
+    started_from: StartedFrom = ""  # whose marks were on show
+    model: str = ""
+    proposal: Marks | None = None  # that model's, as shown
+    disc_missed: bool = False  # the model had not found this disc
+    pointed_analysis: Analysis | None = None  # of the place that the grader clicked
+    in_grid: bool = False
+    tilted: bool | None = None
+    eye: Eye | None = None
+    disc_size: DiscSize | None = None
+    flagged: bool = False
+    findings: tuple[str, ...] = ()
+    note: str = ""
+    settles: tuple[str, ...] = ()  # an adjudication's: the outcomes that it ruled on
+
+    @property
+    def is_final(self) -> bool:
+        return self.status in FINAL
+
+    @property
+    def vcdr(self) -> float | None:
+        return self.measurements.vcdr if self.measurements else None
+
+    def redrawn(self, marks: Marks | None, stretch: float, status: GradingStatus = "draft") -> "Grading":
+        """An ungradable eye, and one that is reset, have no marks."""
+        drawn = replace(self, status=status, reason="", marks=marks, stretch=stretch if marks else 1.0, in_grid=False)
+        return drawn.measured()
+
+    def measured(self) -> "Grading":
+        return replace(self, measurements=measure(self.marks, self.stretch) if self.marks else None)
+
+
+UNTOUCHED = Grading()
+FACT_NAMES = ("patient", "eye", "visit")
+
+
+class Facts(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="facts"):
+    """What holds for an eye whoever grades it. Each value's source is kept beside it."""
+
+    patient: str = ""
+    patient_source: str = ""
+    eye: Eye | None = None
+    eye_source: str = ""
+    visit: str = ""
+    visit_source: str = ""
+    left_out: bool = False  # of retraining
+
+    def source_of(self, name: str) -> str:
+        return getattr(self, f"{name}_source")
+
+    def with_fact(self, name: str, value: str | None, source: str) -> "Facts":
+        return replace(self, **{name: value, f"{name}_source": source})
+
+
+class Picture(Struct, frozen=True, kw_only=True):
+    """Which picture a revision is about, so that it finds its entry in any copy or backup of the study."""
+
+    path: str
+    part: int
+    fingerprint: str
+    width: int
+    height: int
+
+
+class Revision(Struct, frozen=True, kw_only=True):
+    """A person's whole state for one eye. One that no other has followed is a head."""
+
+    id: str
+    entry: str
+    picture: Picture
+    line: Line
+    parents: tuple[str, ...]  # more than one where two copies or windows had gone separate ways
+    depth: int  # orders a line without trusting clocks
+    grader: str
+    time: str
+    action: str
+    state: Grading | Facts
+
+    @classmethod
+    def after(
+        cls, parents: Sequence["Revision"], entry: Entry, line: Line, grader: str, action: str, state: Grading | Facts
+    ) -> "Revision":
+        return cls(
+            id=uuid.uuid4().hex,
+            entry=entry.id,
+            picture=Picture(
+                path=entry.path, part=entry.part, fingerprint=entry.fingerprint, width=entry.width, height=entry.height
+            ),
+            line=line,
+            parents=tuple(parent.id for parent in parents),
+            depth=max((parent.depth for parent in parents), default=0) + 1,
+            grader=grader,
+            time=datetime.now(UTC).isoformat(timespec="seconds"),
+            action=action,
+            state=state,
+        )
+
+    @property
+    def grading(self) -> Grading:
+        assert isinstance(self.state, Grading)
+        return self.state
+
+    def is_followed_by(self, line: Line, grader: str) -> bool:
+        """Whether this person's next revision on that line continues from here."""
+        return self.line == line and (line != "grading" or same_grader(self.grader, grader))
+
+
+def own_heads(heads: Sequence[Revision], line: Line, grader: str) -> list[Revision]:
+    """The heads that this person's next revision on a line follows; the one to show comes first."""
+    own = [head for head in heads if head.is_followed_by(line, grader)]
+    return sorted(own, key=lambda head: (head.depth, head.id), reverse=True)
+
+
+def own_grading(heads: Sequence[Revision], line: Line, grader: str) -> Grading:
+    own = own_heads(heads, line, grader)
+    return own[0].grading if own else UNTOUCHED
+
+
+def with_revisions(heads: Sequence[Revision], revisions: Iterable[Revision]) -> list[Revision]:
+    """An entry's heads once these revisions, which may be among them already, are added."""
+    known = {revision.id: revision for revision in [*heads, *revisions]}
+    followed = {parent for revision in known.values() for parent in revision.parents}
+    return [revision for revision in known.values() if revision.id not in followed]
+
+
+def storable_text(typed: str) -> str:
+    """Half of a character, as cutting an emoji leaves it, cannot be written as UTF-8."""
+    return typed.encode(errors="replace").decode()
+
+
+def grader_name(typed: str) -> str:
+    name = " ".join(unicodedata.normalize("NFC", storable_text(typed)).split())
+    if not 0 < len(name) <= 80:
+        raise FundusError("A grader's name must have 1 to 80 characters.")
+    return name
+
+
+def same_grader(a: str, b: str) -> bool:
+    return a.casefold() == b.casefold()

@@ -1,0 +1,74 @@
+"""Reading examples from a manifest: a CSV file of photos and their labels."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from fundus_viewer.anatomy.marks import Marks
+from fundus_viewer.errors import FundusError
+from fundus_viewer.photos.masks import MaskError, read_mask
+from fundus_viewer.photos.tables import parse_eye, plain, read_table
+from fundus_viewer.training.examples import Example
+
+_COLUMNS = {
+    "photo": ("file", "image"),
+    "mask": (),
+    "dataset": (),
+    "split": (),
+    "patient": ("patient id",),
+    "eye": ("laterality",),
+    "outlines": (),
+    "tilted": (),
+}
+_VERDICTS = {"": None, "1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+_ZERO_DECIMALS = re.compile(r"[.,]0+$")  # pandas writes 1.0 in a column with gaps
+
+
+def read_manifest(path: Path, split: str, datasets: Collection[str] = ()) -> list[Example]:
+    """The rows of one split. A manifest that names no splits is taken whole."""
+    rows = read_table(path, _COLUMNS, key="photo")
+    if any(row["split"] for _, row in rows):
+        if unsplit := [line for line, row in rows if not row["split"]]:
+            raise FundusError(f"{path}, line {unsplit[0]}: the split is empty, while other rows have one.")
+        rows = [(line, row) for line, row in rows if plain(row["split"]) == plain(split)]
+    if unknown := set(datasets) - {row["dataset"] for _, row in rows}:
+        raise FundusError(f"{path} has no “{split}” photos of the data set “{min(unknown)}”.")
+    examples = []
+    for line, row in rows:
+        try:
+            if not datasets or row["dataset"] in datasets:
+                examples.append(_example(path.parent, row))
+        except ValueError as error:
+            raise FundusError(f"{path}, line {line}: {error}.") from error
+    if not examples:
+        raise FundusError(f"{path} has no photos in the split “{split}”.")
+    return examples
+
+
+def _example(folder: Path, row: dict[str, str]) -> Example:
+    photo, mask = row["photo"].replace("\\", "/"), row["mask"].replace("\\", "/")
+    if not (folder / photo).is_file():
+        raise ValueError(f"the photo “{photo}” does not exist")
+    tilted = _verdict(row["tilted"])
+    try:
+        marks, _ = read_mask(folder / mask) if mask else (None, None)
+    except MaskError as error:
+        raise ValueError(f"the mask “{mask}”: {error}") from error
+    if marks and plain(row["outlines"]) == "disc":
+        marks = Marks(marks.disc)
+    return Example(
+        name=photo,
+        path=folder / photo,
+        dataset=row["dataset"],
+        patient=row["patient"],
+        marks=marks,
+        tilted=tilted,
+        eye=parse_eye(row["eye"]),
+    )
+
+
+def _verdict(text: str) -> bool | None:
+    word = plain(_ZERO_DECIMALS.sub("", text))
+    if word not in _VERDICTS:
+        raise ValueError(f"tilted is “{text}”; write 1, 0 or nothing")
+    return _VERDICTS[word]

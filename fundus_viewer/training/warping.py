@@ -1,0 +1,64 @@
+"""Random framings of a loaded example. A grid gives, for each pixel of a sample, the x and y to take it from."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from fundus_viewer.anatomy.outline import Floats, Outline
+from fundus_viewer.training.samples import LoadedExample, Sample
+from fundus_viewer.vision.model_file import NetworkSpec
+
+
+def random_turn(rng: Generator, degrees: float, squeeze: float = 1.0, upside_down: float = 0.0) -> Floats:
+    """A linear map from the example to the sample. It mirrors half of the time; `upside_down` is a chance too."""
+    angle = np.radians(rng.uniform(-degrees, degrees))
+    across = rng.choice([-1, 1]) * squeeze
+    down = -1 if rng.random() < upside_down else 1
+    rotation = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    return np.diag([across, down]) @ rotation
+
+
+def mirrors(turn: Floats) -> bool:
+    return bool(turn[0, 0] < 0)
+
+
+def square_grid(turn: Floats, centre: Floats, side: float, size: int) -> Floats:
+    """For a sample of `size` pixels that shows `side` of the example's around `centre`."""
+    across = ((np.arange(size) + 0.5) / size - 0.5) * side
+    down = across[:, None]
+    back = np.linalg.inv(turn)
+    x = centre[0] + back[0, 0] * across + back[0, 1] * down
+    y = centre[1] + back[1, 0] * across + back[1, 1] * down
+    return np.stack([x, y]).astype(np.float32)
+
+
+def disc_grid(disc: Outline, turn: Floats, spec: NetworkSpec, rng: Generator, jitter: float) -> Floats:
+    """The network's own view of the disc, aimed a little badly."""
+    turned = disc.points @ turn.T
+    diameter = float(np.ptp(turned, axis=0).max())
+    centre = (turned.min(axis=0) + turned.max(axis=0)) / 2 + rng.normal(0, 0.6 * jitter * diameter, 2)
+    side = spec.margin * diameter * np.exp(rng.normal(0, jitter))
+    return square_grid(turn, np.linalg.inv(turn) @ centre, side, spec.width)
+
+
+def with_cup_resized(grid: Floats, disc: Outline, cup: Outline, pinch: float) -> Floats:
+    """Pinching the inside of the disc, or swelling it with a negative value, gives cup sizes that are rare."""
+    offsets = grid - np.array(cup.centre, np.float32)[:, None, None]
+    inward = (1 - np.hypot(*offsets) / (0.55 * disc.diameter)).clip(0)
+    return (grid + offsets * inward * pinch).astype(np.float32)
+
+
+def render(loaded: LoadedExample, grid: Floats, spec: NetworkSpec, stride: int = 2) -> Sample:
+    """The maps have soft edges, and `stride` pixels to a cell."""
+    x, y = grid
+    step = float(np.hypot(x[0, 1] - x[0, 0], y[0, 1] - y[0, 0]))
+    pixels = loaded.pixels if step < 1.5 else cv2.blur(loaded.pixels, (3, 3))
+    sample = Sample(np.asarray(cv2.remap(pixels, x - 0.5, y - 0.5, cv2.INTER_LINEAR), np.uint8))
+    if marks := loaded.marks:
+        x, y = (cv2.resize(axis, None, fx=1 / stride, fy=1 / stride, interpolation=cv2.INTER_AREA) for axis in grid)
+        for name in spec.maps:
+            if outline := marks.outline(name):
+                sample.maps[name] = (outline.depth(x, y) / (step * stride) + 0.5).clip(0, 1)
+            elif name in marks.absent:
+                sample.maps[name] = np.zeros_like(x)
+    return sample

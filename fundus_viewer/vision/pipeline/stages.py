@@ -1,0 +1,87 @@
+"""What is known about one eye after each step. A step takes a batch of one stage, and gives the next or a refusal."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TypeVar
+
+from fundus_viewer.anatomy.analysis import Heatmap
+from fundus_viewer.anatomy.outline import Box, Outline, Pixels
+from fundus_viewer.photos.field import Field
+from fundus_viewer.photos.photo import Photo
+from fundus_viewer.vision.tracing import Trace
+
+Before = TypeVar("Before")
+After = TypeVar("After")
+
+
+class Reason(StrEnum):
+    NOT_FUNDUS = "not a fundus photo"
+    NOT_COLOUR = "a grey or red-free picture; the models measure colour fundus photos only"
+    NO_DISC = "no optic disc in view"
+    DISC_CUT = "the disc is cut by the edge of the field"
+    TOO_SMALL = "the disc is too few pixels across to measure"
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """The part of a photo that shows one eye."""
+
+    photo: Photo
+    region: Box
+    field: Field
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Found:
+    frame: Frame
+    aim: Box  # where the disc is thought to be
+    disc: Trace | None  # the finder's rough outline; it may see none where a grader has pointed
+    presence: float = 1.0  # its belief in the disc, or in the fundus if that is less
+    right_eye: float = 0.0  # a logit
+    pointed_out: bool = False
+    has_twin: bool = False  # a second disc lies beside it in the same frame
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Outlined:
+    found: Found
+    traces: Mapping[str, Trace]  # by mark
+    vagueness: Mapping[str, float]  # by mark
+    crop: Pixels  # what the outliner saw
+
+    @property
+    def frame(self) -> Frame:
+        return self.found.frame
+
+    @property
+    def disc(self) -> Outline:
+        return self.traces["disc"].outline
+
+    @property
+    def cut(self) -> float:
+        """How far the disc reaches past the field's edge, in diameters; negative while it is clear of it."""
+        return -float(self.frame.field.clearance(self.disc.points).min()) / self.disc.diameter
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Classified:
+    outlined: Outlined
+    right_eye: float  # the sum of the networks' votes
+    tilt_probability: float | None = None
+    heatmap: Heatmap | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Refused:
+    frame: Frame
+    reason: Reason
+    right_eye: float = 0.0
+
+
+def advance(
+    eyes: Sequence[Before | Refused], step: Callable[[list[Before]], Sequence[After | Refused]]
+) -> list[After | Refused]:
+    """Take the eyes that are not refused through a step, in one batch. Each keeps its place."""
+    results = iter(step([eye for eye in eyes if not isinstance(eye, Refused)]))
+    return [eye if isinstance(eye, Refused) else next(results) for eye in eyes]
