@@ -1,5 +1,6 @@
 """Measurements of disc and cup. docs/measurements.md gives the definitions."""
 
+from bisect import bisect
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -18,8 +19,8 @@ DiscSize = Literal["small", "average", "large"]
 _DEGREES = np.radians(np.arange(360))
 _COUNTER_CLOCKWISE = np.column_stack([np.cos(_DEGREES), -np.sin(_DEGREES)])
 
-_STAGE_BY_LEAST_RIM = {0.4: 1, 0.3: 2, 0.2: 3, 0.1: 4, 0: 5}
-_STAGE_BY_MOST_DEGREES_WITHOUT_RIM = {44: 6, 90: 7, 180: 8, 270: 9, 360: 10}
+_RIM_STEPS = (0.1, 0.2, 0.3, 0.4)  # from stage 5, each one that the narrowest rim reaches is a stage less
+_NO_RIM_STEPS = (45, 91, 181, 271)  # from stage 6, each one that the degrees without rim reach is a stage more
 _STAGES_FOR_SIZE = {"small": 1, "average": 0, "large": -1}
 
 
@@ -114,12 +115,11 @@ def rims_in_isnt_order(measurements: Measurements, eye: Eye | None) -> tuple[flo
 
 
 def isnt_holds(measurements: Measurements, eye: Eye | None) -> bool | None:
-    # Compared as reported, so that rims that read the same count as equal.
-    rims = [round(rim, 3) for rim in rims_in_isnt_order(measurements, eye) if rim is not None]
-    if len(rims) < 4:
+    inferior, superior, nasal, temporal = rims_in_isnt_order(measurements, eye)
+    if inferior is None or superior is None or nasal is None or temporal is None:
         return None
-    inferior, superior, nasal, temporal = rims
-    return inferior >= superior >= nasal >= temporal
+    # Compared as reported, so that rims that read the same count as equal.
+    return round(inferior, 3) >= round(superior, 3) >= round(nasal, 3) >= round(temporal, 3)
 
 
 def anatomical_angle(degrees: int, eye: Eye) -> int:
@@ -144,9 +144,9 @@ def ddls(measurements: Measurements, size: DiscSize) -> int | None:
     if rim is None or without_rim is None:
         return None
     if without_rim:
-        stage = next(stage for most, stage in _STAGE_BY_MOST_DEGREES_WITHOUT_RIM.items() if without_rim <= most)
+        stage = 6 + bisect(_NO_RIM_STEPS, without_rim)
     else:
-        stage = next(stage for least, stage in _STAGE_BY_LEAST_RIM.items() if round(rim, 3) >= least)
+        stage = 5 - bisect(_RIM_STEPS, round(rim, 3))
     return min(max(stage + _STAGES_FOR_SIZE[size], 1), 10)
 
 

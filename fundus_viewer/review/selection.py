@@ -2,29 +2,22 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from enum import IntEnum, auto
-from typing import Any
 
 from fundus_viewer.study.rows import STATUSES, Row, Status
 
+# Places in the list, far enough apart for a doubt to fit between. One number sorts much faster than a pair.
+_FAILED, _UNDOUBTED, _UNANALYSED, _REVIEWED = 0.0, 10.0, 20.0, 30.0
 _STATUSES_BY_NEED = ("disputed", "failed", "draft", "pending", "automatic", "accepted", "corrected", "ungradable")
 
 
-class Need(IntEnum):
-    FAILED = auto()
-    DOUBTED = auto()
-    UNANALYSED = auto()
-    REVIEWED = auto()
-
-
-def by_need(row: Row) -> tuple[Need, float]:
+def by_need(row: Row) -> float:
     """Failures first, then the most doubted, then the unanalysed, then the reviewed."""
     if row.reviewed:
-        return Need.REVIEWED, 0
+        return _REVIEWED
     if row.status == "failed":
-        return Need.FAILED, 0
+        return _FAILED
     doubt = row.doubt
-    return (Need.UNANALYSED, 0) if doubt is None else (Need.DOUBTED, -doubt)
+    return _UNANALYSED if doubt is None else _UNDOUBTED - doubt
 
 
 def by_status(row: Row) -> int:
@@ -40,8 +33,8 @@ def by_vcdr(row: Row) -> float:
 def by_tilt(row: Row) -> float:
     """The likeliest first. A grader's verdict counts as certain."""
     if row.grading.tilted is None:
-        return -(row.tilt_probability or 0)
-    return -1 if row.grading.tilted else 0
+        return -(row.tilt_probability or 0.0)
+    return -1.0 if row.grading.tilted else 0.0
 
 
 def _has_status(status: Status) -> Callable[[Row], bool]:
@@ -49,7 +42,7 @@ def _has_status(status: Status) -> Callable[[Row], bool]:
 
 
 # Rows start in the order of the names, and ties stay in it.
-ORDERS: dict[str, Callable[[Row], Any] | None] = {
+ORDERS: dict[str, Callable[[Row], float] | None] = {
     "Name": None,
     "Doubt": by_need,
     "Status": by_status,

@@ -18,7 +18,7 @@ class Snapshot:
         self.read_at = time.monotonic()
         settings = study.settings()
         self.perspective = Perspective(settings, study.scope, Viewer.in_study(settings, grader, is_lead))
-        self._heads = study.heads() if only is None else {entry.id: study.heads_of(entry.id) for entry in only}
+        self._heads = study.heads(None if only is None else [entry.id for entry in only])
         self.rows: dict[str, Row] = {}  # by entry id, in the order of the names
         self._sharing: dict[str, set[str]] = defaultdict(set)  # entry ids, by what they have in common
         for entry in sorted(study.entries() if only is None else only, key=name_order):

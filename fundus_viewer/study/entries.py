@@ -9,7 +9,7 @@ from fundus_viewer.photos.photo import NO_METADATA, Metadata, Photo
 from fundus_viewer.photos.scanning import natural_key
 
 
-class Summary(Struct, frozen=True, kw_only=True, array_like=True):
+class Summary(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
     """As much of an analysis as lists and reports need. It is derived, and only ever cached."""
 
     reason: str = ""
@@ -37,7 +37,7 @@ NO_SUMMARY = Summary()
 UNCHECKED = -1  # no file has this size, so the next scan looks at the file's content
 
 
-class Entry(Struct, frozen=True, kw_only=True):
+class Entry(Struct, frozen=True, kw_only=True, gc=False):  # the collector need not walk 100,000 of them
     id: str
     path: str  # relative to the study's root
     part: int = 0  # 1 for the second eye in a photo of both

@@ -10,7 +10,7 @@ from fundus_viewer.study.perspective import Perspective
 from fundus_viewer.study.revisions import UNTOUCHED, Grading
 
 
-class Proposal(Struct, frozen=True, kw_only=True):
+class Proposal(Struct, frozen=True, kw_only=True, gc=False):
     model: str
     reason: str  # why there is nothing to propose
     measurements: Measurements | None

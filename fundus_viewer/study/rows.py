@@ -22,11 +22,12 @@ from fundus_viewer.study.store import Study
 
 Status = Literal["pending", "automatic", "draft", "accepted", "corrected", "disputed", "ungradable", "failed"]
 STATUSES: tuple[Status, ...] = get_args(Status)
+_REVIEWED = frozenset([*FINAL, "disputed"])
 _NO_FACTS = Facts()
 _EYE_IN_NAME = re.compile(r"(?<![a-z])(od|os|left|right)(?![a-z])")
 
 
-class Row(Struct, frozen=True, kw_only=True):
+class Row(Struct, frozen=True, kw_only=True, gc=False):
     entry: Entry
     perspective: Perspective
     id: str  # these two are the entry's, or their pseudonyms
@@ -48,7 +49,7 @@ class Row(Struct, frozen=True, kw_only=True):
 
     @property
     def reviewed(self) -> bool:
-        return self.status in FINAL or self.status == "disputed"
+        return self.status in _REVIEWED
 
     @property
     def vcdr(self) -> float | None:

@@ -5,7 +5,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from fundus_viewer.study.perspective import SEES_ALL, Perspective, Viewer
 from fundus_viewer.study.revisions import Revision
 from fundus_viewer.study.settings import Settings
 from fundus_viewer.study.storage import entry_table, revision_table
-from fundus_viewer.study.storage.database import connect, single_value, transaction
+from fundus_viewer.study.storage.database import AMONG, connect, single_value, transaction
 from fundus_viewer.study.storage.encoding import seal
 from fundus_viewer.study.storage.revision_table import IS_DECIDED, IS_HEAD
 
@@ -45,9 +45,6 @@ class Study:
     @property
     def backups(self) -> Path:
         return self.path.with_suffix(".backups")
-
-    def whole(self) -> "Study":
-        return replace(self, scope="")
 
     def reading(self) -> AbstractContextManager[sqlite3.Connection]:
         return connect(self.stand_in or self.path)
@@ -104,18 +101,20 @@ class Study:
         with self.reading() as db:
             return entry_table.read_analysis(db, entry_id)
 
-    def heads(self) -> dict[str, list[Revision]]:
-        """By entry, the revisions that nothing has followed."""
+    def heads(self, entry_ids: list[str] | None = None) -> dict[str, list[Revision]]:
+        """The revisions that nothing has followed, by entry: of these, or of all."""
         with self.reading() as db:
-            revisions = revision_table.read_revisions(db, IS_HEAD)
+            if entry_ids is None:
+                revisions = revision_table.read_revisions(db, IS_HEAD)
+            else:
+                revisions = revision_table.read_revisions(db, f"entry {AMONG} AND {IS_HEAD}", json.dumps(entry_ids))
         heads = defaultdict(list)
         for revision in revisions:
             heads[revision.entry].append(revision)
         return dict(heads)
 
     def heads_of(self, entry_id: str) -> list[Revision]:
-        with self.reading() as db:
-            return revision_table.read_revisions(db, f"entry = ? AND {IS_HEAD}", entry_id)
+        return self.heads([entry_id]).get(entry_id, [])
 
     def revisions(self, entry_id: str | None = None) -> list[Revision]:
         """Every revision, or every one of an entry, each after its parents."""

@@ -1,6 +1,7 @@
 """Bringing a study's entries in line with the files on disk. Pictures are followed by their content."""
 
 import hashlib
+import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Container, Iterable
@@ -13,8 +14,8 @@ from fundus_viewer.photos.reading import read_photo
 from fundus_viewer.photos.scanning import Found, scan
 from fundus_viewer.progress import Progress, Reporter, silent
 from fundus_viewer.study.entries import UNCHECKED, Entry
-from fundus_viewer.study.storage.database import StudyUnavailable
-from fundus_viewer.study.storage.entry_table import add_entries, remove_if_untouched, write_entries
+from fundus_viewer.study.storage.database import AMONG, StudyUnavailable
+from fundus_viewer.study.storage.entry_table import add_entries, read_entries, remove_if_untouched, write_entries
 from fundus_viewer.study.store import Study
 
 _UNDECODABLE = "\N{REPLACEMENT CHARACTER}"
@@ -44,13 +45,8 @@ def sync(study: Study, report: Reporter = silent) -> bool:
     if not study.root.is_dir():
         raise StudyUnavailable(f"The folder {study.root} is gone.")
     files = {file.path: file for file in map(_storable, scan(study.root))}
-    settled: list[Entry] = []
-    loose: list[Entry] = []
-    for entry in study.whole().entries():
-        is_as_it_was = not entry.missing and files.get(entry.path) == Found(entry.path, entry.size, entry.mtime_ns)
-        (settled if is_as_it_was else loose).append(entry)
-    for entry in settled:
-        files.pop(entry.path, None)
+    settled_paths, loose = _sorted_out(study, files)
+    files = {path: file for path, file in files.items() if path not in settled_paths}
     if not files and not loose:
         return False
     photos = _identify(study, files, report) if any(entry.fingerprint for entry in loose) else {}
@@ -68,8 +64,21 @@ def sync(study: Study, report: Reporter = silent) -> bool:
             if not entry.model or entry.path in files:
                 remove_if_untouched(db, entry.id)
         add_files(db, (file for file in files.values() if file.path not in found_paths))
-        _take_over_copies(db, lost, settled)
+        _take_over_copies(db, lost, settled_paths)
         return db.total_changes > 0
+
+
+def _sorted_out(study: Study, files: dict[str, Found]) -> tuple[set[str], list[Entry]]:
+    """The paths of the files that are as they were, and the loose entries: all others."""
+    settled_paths, loose_ids = set(), []
+    with study.reading() as db:
+        stored = db.execute("SELECT id, path, size, mtime_ns, missing FROM entries")
+        for entry_id, path, size, mtime_ns, missing in stored.fetchall():
+            if not missing and files.get(path) == Found(path, size, mtime_ns):
+                settled_paths.add(path)
+            else:
+                loose_ids.append(entry_id)
+        return settled_paths, read_entries(db, f"id {AMONG} ORDER BY entries.rowid", json.dumps(loose_ids))
 
 
 def _storable(file: Found) -> Found:
@@ -130,13 +139,17 @@ def _find_again(loose: list[Entry], files: dict[str, Found], photos: dict[str, P
     return found
 
 
-def _take_over_copies(db: sqlite3.Connection, lost: list[Entry], present: Iterable[Entry]) -> None:
+def _take_over_copies(db: sqlite3.Connection, lost: list[Entry], settled_paths: Container[str]) -> None:
     """A graded photo that was copied one day and deleted the next has moved."""
     if not lost:
         return
     graded = {entry_id for (entry_id,) in db.execute("SELECT DISTINCT entry FROM revisions")}
-    copies = {(each.fingerprint, each.part): each for each in present if each.fingerprint and each.id not in graded}
-    for entry in lost:
-        if entry.id in graded and (copy := copies.pop((entry.fingerprint, entry.part), None)):
+    orphans = [entry for entry in lost if entry.id in graded and entry.fingerprint]
+    alike = read_entries(db, f"fingerprint {AMONG} AND NOT missing", json.dumps([each.fingerprint for each in orphans]))
+    copies = {
+        (each.fingerprint, each.part): each for each in alike if each.path in settled_paths and each.id not in graded
+    }
+    for entry in orphans:
+        if copy := copies.pop((entry.fingerprint, entry.part), None):
             remove_if_untouched(db, copy.id)
             write_entries(db, [replace(entry, path=copy.path, size=UNCHECKED, missing=False)])

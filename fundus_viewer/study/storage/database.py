@@ -13,6 +13,7 @@ from fundus_viewer.study.storage.encoding import Garbled
 FORMAT_VERSION = 2
 APPLICATION_ID = 0x46756E56  # "FunV"
 BUSY_SECONDS = 30
+AMONG = "IN (SELECT value FROM json_each(?))"  # takes any number of values, as one JSON list
 
 Mode = Literal["ro", "rw", "rwc"]  # SQLite's: read only, read and write, or create too
 
@@ -32,7 +33,7 @@ _SCHEMA = (
     "TRIGGER no_delete BEFORE DELETE ON revisions BEGIN SELECT RAISE(ABORT, 'revisions are append-only'); END",
     "TABLE superseded (id TEXT PRIMARY KEY) WITHOUT ROWID",
     "TABLE held_out (picture TEXT PRIMARY KEY, held INTEGER NOT NULL)",
-    "TABLE measured (owner TEXT PRIMARY KEY, definition INTEGER NOT NULL, record BLOB NOT NULL) WITHOUT ROWID",
+    "TABLE measured (owner TEXT PRIMARY KEY, definition INTEGER NOT NULL, record BLOB NOT NULL)",
 )
 
 

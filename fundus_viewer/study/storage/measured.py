@@ -18,7 +18,7 @@ DEFINITION = zlib.crc32(repr((measures.DEFINITION, Measurements._fields, Summary
 
 def joined_to(table: str) -> str:
     """For a query's FROM. `measured.record` is then NULL where nothing valid is cached."""
-    return f"{table} LEFT JOIN measured ON measured.owner = {table}.id AND measured.definition = {DEFINITION}"
+    return f"{table} LEFT JOIN measured ON owner = {table}.id AND measured.definition = {DEFINITION}"
 
 
 def remember(db: sqlite3.Connection, values: Iterable[tuple[str, Summary | Measurements | None]]) -> None:
