@@ -24,7 +24,7 @@ from fundus_viewer.review.session import Session
 from fundus_viewer.review.snapshot import Snapshot
 from fundus_viewer.study.opening import open_study
 from fundus_viewer.study.outbox import Outbox
-from fundus_viewer.study.rows import load_marks, load_rows
+from fundus_viewer.study.rows import load_rows
 
 SAMPLE = bundled("resources") / "sample" / "retina.jpg"
 SIDE = 800
@@ -132,7 +132,7 @@ def write_scaled_cups(folder, masks, factor):
     """Masks of the study's outlines, as a site with narrower or wider cups would draw them."""
     study = open_study(folder)
     for row in load_rows(study):
-        outlines = with_cup_scaled(load_marks(study, row), factor)
+        outlines = with_cup_scaled(row.marks, factor)
         save(masks / f"{row.file}.png", render_mask(outlines, row.entry.width, row.entry.height))
     return masks
 

@@ -56,7 +56,7 @@ KINDS = {
 class Marks:
     """One eye's marks. There is always a disc; any other kind is drawn, called absent by a grader, or unknown."""
 
-    __slots__ = ("_drawn", "absent", "cup", "disc")
+    __slots__ = ("_drawn", "_foreign", "absent", "cup", "disc")
 
     def __init__(
         self, disc: Outline, cup: Outline | None = None, *, absent: Iterable[str] = (), **others: Geometry | None
@@ -64,13 +64,29 @@ class Marks:
         self.disc, self.cup, self.absent = disc, cup, frozenset(absent)
         given = {"disc": disc, "cup": cup, **others}
         self._drawn = {name: geometry for name, geometry in given.items() if geometry is not None}
+        self._foreign: dict[str, bytes] = {}  # kinds of a later version, which pass through edits unseen
 
     @classmethod
     def of(cls, drawn: dict[str, Geometry], absent: Iterable[str] = ()) -> "Marks":
         return cls(absent=absent, **drawn)  # type: ignore[arg-type]  # KINDS gives each name its geometry
 
+    @classmethod
+    def from_packed(cls, packed: dict[str, bytes]) -> "Marks":
+        known = {name: stored for name, stored in packed.items() if name in KINDS}
+        drawn = {name: KINDS[name].geometry.from_bytes(stored) for name, stored in known.items() if stored}
+        marks = cls.of(drawn, absent=known.keys() - drawn.keys())
+        marks._foreign = {name: stored for name, stored in packed.items() if name not in KINDS}
+        return marks
+
+    def packed(self) -> dict[str, bytes]:
+        """Each known mark's bytes; none for an absent one."""
+        drawn = {kind.name: geometry.to_bytes() for kind, geometry in self.drawn()}
+        return drawn | dict.fromkeys(sorted(self.absent), b"") | self._foreign
+
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Marks) and self._drawn == other._drawn and self.absent == other.absent
+        if not isinstance(other, Marks):
+            return False
+        return (self._drawn, self.absent, self._foreign) == (other._drawn, other.absent, other._foreign)
 
     def __hash__(self) -> int:
         return hash(self.disc)
@@ -101,11 +117,17 @@ class Marks:
         return self.cup.box.height / self.disc.box.height
 
     def with_drawn(self, name: str, geometry: Geometry) -> "Marks":
-        return Marks.of(self._drawn | {name: geometry}, self.absent - {name})
+        return self._changed(self._drawn | {name: geometry}, self.absent - {name})
 
     def with_absent(self, name: str) -> "Marks":
         others = {other: geometry for other, geometry in self._drawn.items() if other != name}
-        return Marks.of(others, self.absent | {name})
+        return self._changed(others, self.absent | {name})
+
+    def with_another_disc(self, other: "Marks") -> "Marks":
+        """The other's marks, and those of ours that do not belong to our disc."""
+        of_the_disc = {"disc", *(name for name, kind in KINDS.items() if kind.inside_disc)}
+        kept = {name: geometry for name, geometry in self._drawn.items() if name not in of_the_disc}
+        return self._changed(other._drawn | kept, (self.absent - of_the_disc) | other.absent)
 
     def transformed(self, scale: Point = (1, 1), shift: Point = (0, 0)) -> "Marks":
         moved = {name: geometry.transformed(scale, shift) for name, geometry in self._drawn.items()}
@@ -116,3 +138,8 @@ class Marks:
         scale_x, scale_y = target.width / source.width, target.height / source.height
         shift = target.left - source.left * scale_x, target.top - source.top * scale_y
         return self.transformed((scale_x, scale_y), shift)
+
+    def _changed(self, drawn: dict[str, Geometry], absent: Iterable[str]) -> "Marks":
+        marks = Marks.of(drawn, absent)
+        marks._foreign = self._foreign
+        return marks

@@ -17,7 +17,6 @@ from pydicom.sr.coding import Code
 from fundus_viewer.about import VERSION
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.files import written_aside
-from fundus_viewer.photos.masks import render_mask
 from fundus_viewer.study.rows import Row
 
 _PRIVATE = "99FUNDUSVIEWER"
@@ -98,8 +97,7 @@ def _person_name(grader: str) -> str:
 
 
 def _segmentation(source: pydicom.Dataset, row: Row, marks: Marks) -> seg.Segmentation:
-    mask = render_mask(marks, source.Columns, source.Rows)
-    levels = {kind.name: kind.mask_level for kind, _ in marks.outlines() if kind.mask_level}
+    outlines = {kind.name: outline for kind, outline in marks.outlines()}
     algorithm_type = _algorithm_type(row)
     algorithm = highdicom.AlgorithmIdentificationSequence(
         "Fundus Viewer", codes.DCM.ArtificialIntelligence, row.model or VERSION
@@ -113,10 +111,11 @@ def _segmentation(source: pydicom.Dataset, row: Row, marks: Marks) -> seg.Segmen
             algorithm_type=algorithm_type,
             algorithm_identification=None if algorithm_type == "MANUAL" else algorithm,
         )
-        for number, name in enumerate(levels, 1)
+        for number, name in enumerate(outlines, 1)
     ]
-    # What lies inside another mark has a higher level, and counts for both.
-    planes = np.stack([mask >= level for level in levels.values()], axis=-1)[None]
+    planes = np.zeros((1, source.Rows, source.Columns, len(outlines)), np.uint8)
+    for index, outline in enumerate(outlines.values()):
+        outline.paint(planes[0, :, :, index], 1)
     segmentation = seg.Segmentation(
         [source], planes, "BINARY", descriptions, content_label="DISC_CUP", **_new_series(900, "Optic disc and cup")
     )

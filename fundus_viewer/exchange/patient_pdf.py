@@ -15,7 +15,7 @@ from fundus_viewer.study.revisions import FINDINGS
 from fundus_viewer.study.rows import Row
 from fundus_viewer.wording import joined
 
-Illustrator = Callable[[Row], tuple[Marks | None, Pixels | None]]
+Illustrator = Callable[[Row, Marks], Pixels | None]
 _MEASURES = ("hCDR", "Area CDR", "Narrowest rim", "Rim I S N T", "ISNT", "DDLS", "Ovality", "Tilt")
 _TREND_STYLES = {"OD": (charts.ACCENT, "o"), "OS": (charts.INK, "s")}  # colour and marker
 _MOST_DATES_ON_AXIS = 6
@@ -51,8 +51,8 @@ def _caution(row: Row) -> str:
 
 def _eye_column(page: Page, x: float, row: Row, patients: Patients, illustrate: Illustrator) -> None:
     page.text(x, 118, joined(" · ", readout.visit_text(row), row.file), 8, colour=GREY, width=COLUMN_WIDTH)
-    marks, picture = illustrate(row)
-    if picture is not None:
+    marks = row.marks
+    if marks and (picture := illustrate(row, marks)) is not None:
         page.picture(x, 126, 200, picture)
     colour = charts.WARNING if row.vcdr_flagged else charts.INK
     page.text(x, 350, f"vCDR {readout.vcdr_text(row)}", 16, bold=True, colour=colour)

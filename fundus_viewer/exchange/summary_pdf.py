@@ -7,9 +7,9 @@ from pathlib import Path
 from fundus_viewer.exchange import charts, readout
 from fundus_viewer.exchange.pdf_page import COLUMN_LEFTS, COLUMN_WIDTH, MARGIN, TEXT_WIDTH, new_page
 from fundus_viewer.study.agreement import Agreement
+from fundus_viewer.study.overview import known_vcdrs, overview_lines
 from fundus_viewer.study.rows import Row
 from fundus_viewer.study.settings import Settings
-from fundus_viewer.study.summary import known_vcdrs, summary_lines
 
 _LINES_IN_A_SECTION, _PAIRS_OF_READERS = 5, 14  # as many as fit the page
 
@@ -19,7 +19,7 @@ def write_summary(
 ) -> None:
     left, right = COLUMN_LEFTS
     with new_page(path, "Study summary", name) as page:
-        below = page.pairs(left, 108, summary_lines(rows, settings), label_width=125, width=COLUMN_WIDTH)
+        below = page.pairs(left, 108, overview_lines(rows, settings), label_width=125, width=COLUMN_WIDTH)
         figure, axes = charts.new_chart(COLUMN_WIDTH / 72, 2.6)
         charts.plot_histogram(axes, known_vcdrs(rows), settings.vcdr_flag)
         page.chart(right, 96, figure)

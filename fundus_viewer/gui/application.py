@@ -45,6 +45,10 @@ def run(folder: Path | None, study_file: Path | None, device: str) -> int:
     window = MainWindow(device)
 
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        from psygnal import EmitLoopError
+
+        while isinstance(error, EmitLoopError) and error.__cause__:  # it wraps what a listener raised
+            error = error.__cause__
         window.show_problem(explained(error))
 
     sys.excepthook = report

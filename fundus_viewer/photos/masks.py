@@ -69,6 +69,14 @@ def read_part(path: Path) -> tuple[Outline | None, tuple[int, int]]:
     return Outline.from_mask(labels != _background(labels)), labels.shape[::-1]
 
 
+def part_named(word: str) -> str | None:
+    """Whether a label, or a word in a file's name, means the disc or the cup."""
+    word = word.casefold().strip()
+    if "cup" in word or word == "oc":
+        return "cup"
+    return "disc" if "disc" in word or "disk" in word or word == "od" else None
+
+
 def _digest(mask: np.ndarray) -> str:
     return hashlib.sha256(np.ascontiguousarray(mask).data).hexdigest()[:16]
 
@@ -126,11 +134,8 @@ def _read_labelme(path: Path) -> tuple[Marks, tuple[int, int]]:
     try:
         document = json.loads(path.read_bytes())
         for shape in document["shapes"]:
-            label = shape["label"].casefold().strip()
-            is_cup, is_disc = "cup" in label or label == "oc", "disc" in label or "disk" in label or label == "od"
-            if not (is_cup or is_disc):
+            if (part := part_named(shape["label"])) is None:
                 continue
-            part = "cup" if is_cup else "disc"
             if part in found:
                 raise MaskError(f"it is ambiguous: two shapes are labelled as the {part}")
             found[part] = _labelme_outline(shape.get("shape_type") or "polygon", np.array(shape["points"], float))

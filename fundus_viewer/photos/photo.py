@@ -70,9 +70,12 @@ class Photo:
     def box(self) -> Box:
         return Box(0, 0, self.width, self.height)
 
+    def may_be(self, fingerprint: str) -> bool:
+        """An empty fingerprint is one that is not known yet."""
+        return fingerprint in ("", self.fingerprint)
+
     def expect(self, fingerprint: str) -> None:
-        """Refuse to pass for another picture. An empty fingerprint is one that is not known yet."""
-        if fingerprint and fingerprint != self.fingerprint:
+        if not self.may_be(fingerprint):
             raise PhotoReplaced
 
     def without_pixels(self) -> "Photo":

@@ -18,7 +18,7 @@ _SYSTEM_NAMES = {"thumbs.db", "dicomdir", "__macosx", "@eadir", "$recycle.bin", 
 _SIGNATURES = re.compile(rb"\xff\xd8\xff|\x89PNG|II\*\0|MM\0\*|RIFF....WEBP|\0\0\0\x0cjP|.{128}DICM", re.DOTALL)
 
 
-class Found(NamedTuple):
+class PhotoFile(NamedTuple):
     path: str  # relative to the scanned folder, with "/"
     size: int
     mtime_ns: int
@@ -59,7 +59,7 @@ def walk(folder: Path, skip_studies: bool = True) -> Iterator[tuple[str, os.DirE
         stack += reversed(below)
 
 
-def scan(folder: Path) -> Iterator[Found]:
+def scan(folder: Path) -> Iterator[PhotoFile]:
     """Files with a photo's extension, and others whose first bytes are a photo's."""
     for path, item in walk(folder):
         name = item.name.lower()
@@ -68,7 +68,7 @@ def scan(folder: Path) -> Iterator[Found]:
                 continue
             if name.endswith(PHOTO_SUFFIXES + _UNREADABLE) or _begins_like_a_photo(item.path):
                 status = item.stat()
-                yield Found(path, status.st_size, status.st_mtime_ns)
+                yield PhotoFile(path, status.st_size, status.st_mtime_ns)
         except OSError:
             continue
 

@@ -12,6 +12,7 @@ from fundus_viewer.anatomy.combining import average_marks
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.measures import DiscSize
 from fundus_viewer.review.shown_eye import ShownEye
+from fundus_viewer.study.proposal import noting_proposal
 from fundus_viewer.study.revisions import MAX_NOTE, Grading, GradingStatus, Revision, same_grader, storable_text
 from fundus_viewer.study.ruling import outcomes_to_settle
 
@@ -47,7 +48,7 @@ def call_absent(shown: ShownEye, name: str) -> Decision | None:
 def take_pointed(shown: ShownEye, analysis: Analysis) -> Decision | None:
     if analysis.marks is None:
         return None
-    grading = _with_marks(shown, analysis.marks)
+    grading = _with_marks(shown, shown.marks.with_another_disc(analysis.marks) if shown.marks else analysis.marks)
     return Decision(
         "pointed out the disc", replace(grading, pointed_analysis=analysis, started_from="model", model=analysis.model)
     )
@@ -63,7 +64,7 @@ def reset(shown: ShownEye) -> Decision | None:
         grading = _with_marks(shown, proposed)
     else:
         blank = shown.grading.redrawn(None, shown.stretch, status="")
-        grading = replace(blank, started_from="", model="", proposal=None, disc_missed=False)
+        grading = replace(noting_proposal(blank, None), started_from="", disc_missed=False)
     return Decision("reset to the proposal", replace(grading, pointed_analysis=None))
 
 
@@ -135,8 +136,7 @@ def cycle_tilt(shown: ShownEye) -> Decision:
 
 def cycle_eye(shown: ShownEye) -> Decision:
     """Likewise, first the eye that it is not taken for."""
-    evidence = shown.proposal.evidence if shown.proposal else None
-    taken_for = shown.row.facts.eye or (evidence.eye if evidence else None)
+    taken_for = shown.row.facts.eye or (shown.evidence.eye if shown.evidence else None)
     eyes: list[Eye | None] = [None, "OS", "OD"] if taken_for == "OD" else [None, "OD", "OS"]
     return remark(shown, "set the eye", eye=_after(shown.grading.eye, eyes))
 
@@ -154,13 +154,8 @@ def _with_marks(shown: ShownEye, marks: Marks | None, status: GradingStatus = "d
     grading = shown.grading
     if grading.marks is None:  # this is the first touch, so note what was on show
         _, started_from = shown.start
-        proposal = shown.first_proposal
-        grading = replace(
-            grading,
-            started_from="grader" if shown.rivals else started_from,
-            model=proposal.model if proposal else "",
-            proposal=proposal.marks if proposal else None,
-        )
+        grading = replace(grading, started_from="grader" if shown.rivals else started_from)
+        grading = noting_proposal(grading, shown.first_proposal)
     analysis = shown.loaded.analysis  # also where the model is hidden, a missed disc is worth teaching it
     disc_missed = bool(analysis and marks and analysis.missed(marks))
     return replace(grading.redrawn(marks, shown.stretch, status), disc_missed=disc_missed, settles=_settles(shown))

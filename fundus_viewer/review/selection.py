@@ -1,40 +1,48 @@
 """Which eyes the list shows, and in what order."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from operator import attrgetter
 
 from fundus_viewer.study.rows import STATUSES, Row, Status
 
-# Places in the list, far enough apart for a doubt to fit between. One number sorts much faster than a pair.
-_FAILED, _UNDOUBTED, _UNANALYSED, _REVIEWED = 0.0, 10.0, 20.0, 30.0
 _STATUSES_BY_NEED = ("disputed", "failed", "draft", "pending", "automatic", "accepted", "corrected", "ungradable")
 
 
-def by_need(row: Row) -> float:
+def by_need(rows: list[Row]) -> list[Row]:
     """Failures first, then the most doubted, then the unanalysed, then the reviewed."""
-    if row.reviewed:
-        return _REVIEWED
-    if row.status == "failed":
-        return _FAILED
-    doubt = row.doubt
-    return _UNANALYSED if doubt is None else _UNDOUBTED - doubt
+    failed, doubted, unanalysed, reviewed = [], [], [], []
+    for row in rows:
+        if row.reviewed:
+            reviewed.append(row)
+        elif row.status == "failed":
+            failed.append(row)
+        elif row.doubt is None:
+            unanalysed.append(row)
+        else:
+            doubted.append(row)
+    return failed + sorted(doubted, key=attrgetter("doubt"), reverse=True) + unanalysed + reviewed
 
 
-def by_status(row: Row) -> int:
-    return _STATUSES_BY_NEED.index(row.status)
+def by_status(rows: list[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: _STATUSES_BY_NEED.index(row.status))
 
 
-def by_vcdr(row: Row) -> float:
+def by_vcdr(rows: list[Row]) -> list[Row]:
     """The largest first, and the unknown last."""
-    vcdr = row.vcdr
-    return float("inf") if vcdr is None else -vcdr
+    return sorted(rows, key=lambda row: -math.inf if (vcdr := row.vcdr) is None else vcdr, reverse=True)
 
 
-def by_tilt(row: Row) -> float:
-    """The likeliest first. A grader's verdict counts as certain."""
-    if row.grading.tilted is None:
-        return -(row.tilt_probability or 0.0)
-    return -1.0 if row.grading.tilted else 0.0
+def by_tilt(rows: list[Row]) -> list[Row]:
+    return sorted(rows, key=_chance_of_tilt, reverse=True)
+
+
+def _chance_of_tilt(row: Row) -> float:
+    verdict = row.grading.tilted
+    if verdict is None:
+        return row.tilt_probability or 0.0
+    return 1.0 if verdict else 0.0
 
 
 def _has_status(status: Status) -> Callable[[Row], bool]:
@@ -42,8 +50,8 @@ def _has_status(status: Status) -> Callable[[Row], bool]:
 
 
 # Rows start in the order of the names, and ties stay in it.
-ORDERS: dict[str, Callable[[Row], float] | None] = {
-    "Name": None,
+ORDERS: dict[str, Callable[[list[Row]], list[Row]]] = {
+    "Name": list,
     "Doubt": by_need,
     "Status": by_status,
     "vCDR": by_vcdr,
@@ -81,6 +89,4 @@ class Selection:
         if self.vcdr_range:
             low, high = self.vcdr_range
             rows = [row for row in rows if row.vcdr is not None and low <= vcdr_for_ranges(row.vcdr) < high]
-        if key := ORDERS[self.order]:
-            rows.sort(key=key)
-        return rows
+        return ORDERS[self.order](rows)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from fundus_viewer.anatomy.analysis import Analysis
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.measures import measure
 from fundus_viewer.photos.field import find_fields
@@ -13,7 +14,7 @@ from fundus_viewer.review.loading import LoadedEye
 from fundus_viewer.study.entries import Entry
 from fundus_viewer.study.perspective import Perspective
 from fundus_viewer.study.proposal import Proposal, propose
-from fundus_viewer.study.revisions import UNTOUCHED, Grading, Line, Revision, StartedFrom, own_heads
+from fundus_viewer.study.revisions import Grading, Line, Revision, StartedFrom, own_grading, own_heads
 from fundus_viewer.study.rows import Row, make_row, row_of_one_grading
 from fundus_viewer.study.ruling import final_gradings
 
@@ -31,10 +32,10 @@ class ShownEye:
         """More than one where two of the grader's copies or windows have gone separate ways."""
         return own_heads(self.heads, self.line, self.perspective.viewer.grader)
 
-    @property
+    @cached_property
     def grading(self) -> Grading:
         """This grader's own."""
-        return self.own_heads[0].grading if self.own_heads else UNTOUCHED
+        return own_grading(self.heads, self.line, self.perspective.viewer.grader)
 
     @cached_property
     def rivals(self) -> list[Revision]:
@@ -44,6 +45,10 @@ class ShownEye:
     @cached_property
     def proposal(self) -> Proposal | None:
         return propose(self.entry, self.perspective, self.loaded.analysis, self.grading)
+
+    @property
+    def evidence(self) -> Analysis | None:
+        return self.proposal.evidence if self.proposal else None
 
     @cached_property
     def first_proposal(self) -> Proposal | None:
@@ -59,7 +64,7 @@ class ShownEye:
             return self.proposal.marks, "model"
         return None, ""
 
-    @property
+    @cached_property
     def marks(self) -> Marks | None:
         starting_marks, _ = self.start
         return self.grading.marks if self.grading.status else starting_marks

@@ -9,7 +9,7 @@ from fundus_viewer.anatomy.outline import Box, Pixels
 from fundus_viewer.exchange.pictures import disc_box, draw_line
 from fundus_viewer.photos.photo import Photo, PhotoError
 from fundus_viewer.photos.registration import MIN_CORRELATION, align
-from fundus_viewer.study.rows import Row, load_marks
+from fundus_viewer.study.rows import Row
 from fundus_viewer.study.store import Study
 
 VIEW = 2.4  # diameters: enough vessels to align on
@@ -28,7 +28,7 @@ def aligned_visits(study: Study, rows: Sequence[Row], side: int) -> list[Visit]:
     first: tuple[Photo, Box] | None = None
     for row in rows:
         try:
-            marks, photo = load_marks(study, row), study.read_photo(row.entry)
+            marks, photo = row.marks, study.read_photo(row.entry)
         except PhotoError:
             continue
         if marks is None:

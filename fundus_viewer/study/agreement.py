@@ -18,7 +18,7 @@ from fundus_viewer.study.statistics import bland_altman, icc, kappa
 from fundus_viewer.study.store import Study
 
 
-class Reading(NamedTuple):
+class Rating(NamedTuple):
     """What one grader, or one model, made of one eye."""
 
     reader: str
@@ -47,30 +47,30 @@ class Agreement:
 
 def agreements(study: Study) -> list[Agreement]:
     """For each pair of readers, apart by whether they had a proposal on show: accepting one agrees trivially."""
-    pairs: dict[Pairing, list[tuple[Reading, Reading]]] = defaultdict(list)
-    for first, second in _paired_readings(study):
+    pairs: dict[Pairing, list[tuple[Rating, Rating]]] = defaultdict(list)
+    for first, second in _paired_ratings(study):
         pairing = Pairing(second.assisted is None, first.reader, second.reader, _condition(first, second))
         pairs[pairing].append((first, second))
     settings = study.settings()
     return [_agreement(pairing, pairs[pairing], settings) for pairing in sorted(pairs)]
 
 
-def _paired_readings(study: Study) -> Iterator[tuple[Reading, Reading]]:
+def _paired_ratings(study: Study) -> Iterator[tuple[Rating, Rating]]:
     heads, perspective = study.heads(), study.perspective()
     spellings: dict[str, str] = {}
     for entry in study.entries():
         finals = _one_for_each_grader(heads.get(entry.id, ()))
         if not finals:
             continue
-        proposal = propose(entry, perspective, study.analysis(entry.id))
-        readings = []
+        proposal = propose(entry, perspective)
+        ratings = []
         for head in finals:
             name, grading = spellings.setdefault(head.grader.casefold(), head.grader), head.grading
-            reading = Reading(name, grading.started_from != "", grading.marks, grading.tilted)
-            readings.append(reading)
+            rating = Rating(name, grading.started_from != "", grading.marks, grading.tilted)
+            ratings.append(rating)
             if proposal:
-                yield reading, _models_reading(proposal, grading)
-        yield from combinations(readings, 2)
+                yield rating, _models_rating(proposal, grading)
+        yield from combinations(ratings, 2)
 
 
 def _one_for_each_grader(heads: Sequence[Revision]) -> list[Revision]:
@@ -79,20 +79,20 @@ def _one_for_each_grader(heads: Sequence[Revision]) -> list[Revision]:
     return [furthest[name] for name in sorted(furthest)]
 
 
-def _models_reading(proposal: Proposal, grading: Grading) -> Reading:
+def _models_rating(proposal: Proposal, grading: Grading) -> Rating:
     """The proposal that this grader had on show, else today's."""
     model, marks = grading.model or proposal.model, grading.proposal or proposal.marks
-    return Reading(f"model {model}", None, marks, proposal.tilted)
+    return Rating(f"model {model}", None, marks, proposal.tilted)
 
 
-def _condition(first: Reading, second: Reading) -> str:
+def _condition(first: Rating, second: Rating) -> str:
     assisted = {first.assisted, second.assisted} - {None}
     if len(assisted) > 1:
         return "mixed"
     return "assisted" if assisted == {True} else "unassisted"
 
 
-def _agreement(pairing: Pairing, pairs: list[tuple[Reading, Reading]], settings: Settings) -> Agreement:
+def _agreement(pairing: Pairing, pairs: list[tuple[Rating, Rating]], settings: Settings) -> Agreement:
     outlined = [(a.marks, b.marks) for a, b in pairs if a.marks and b.marks]
     with_cups = [(a, b) for a, b in outlined if a.knows("cup") and b.knows("cup")]
     vcdrs = np.array([(a.vcdr, b.vcdr) for a, b in with_cups], float).reshape(-1, 2)

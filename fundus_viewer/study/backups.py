@@ -37,8 +37,7 @@ def back_up(study: Study) -> None:
 def back_up_and_migrate(study: Study) -> None:
     """Bring a study of an earlier format to today's."""
     if migration.is_outdated(study.path):
-        _write_backup(study, BEFORE_MIGRATION)
-        migration.migrate(study.path)
+        migration.migrate(study.path, first=lambda: _write_backup(study, BEFORE_MIGRATION))
 
 
 def restore(study: Study, backup: Path | None = None) -> tuple[Path, int]:

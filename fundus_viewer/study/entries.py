@@ -1,16 +1,19 @@
 """An entry: one eye in one photo file."""
 
-from msgspec import Struct
+from collections.abc import Iterable
+
+from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from fundus_viewer.anatomy.analysis import Analysis, Eye
+from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.measures import Measurements, measure
 from fundus_viewer.photos.photo import NO_METADATA, Metadata, Photo
 from fundus_viewer.photos.scanning import natural_key
 
 
 class Summary(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
-    """As much of an analysis as lists and reports need. It is derived, and only ever cached."""
+    """An analysis without its evidence, and with its measurements. It is derived, and only ever cached."""
 
     reason: str = ""
     stretch: float = 1.0
@@ -19,6 +22,11 @@ class Summary(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
     doubt: float | None = None
     remarks: tuple[str, ...] = ()
     measurements: Measurements | None = None
+    packed_marks: bytes = b""  # a list of 100,000 eyes unpacks only the few that it shows
+
+    @property
+    def marks(self) -> Marks | None:
+        return Marks.from_packed(msgpack.decode(self.packed_marks)) if self.packed_marks else None
 
     @classmethod
     def of(cls, analysis: Analysis) -> "Summary":
@@ -30,10 +38,12 @@ class Summary(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
             doubt=analysis.doubt,
             remarks=analysis.remarks,
             measurements=measure(analysis.marks, analysis.stretch) if analysis.marks else None,
+            packed_marks=msgpack.encode(analysis.marks.packed()) if analysis.marks else b"",
         )
 
 
 NO_SUMMARY = Summary()
+_SECOND_EYE = "-2"  # after the id of the photo's first eye
 UNCHECKED = -1  # no file has this size, so the next scan looks at the file's content
 
 
@@ -59,12 +69,10 @@ class Entry(Struct, frozen=True, kw_only=True, gc=False):  # the collector need 
 
     @property
     def first_eye_id(self) -> str:
-        """The id of the photo's first entry, which a second eye's id starts with."""
-        return self.id.partition("-")[0]
+        return self.id.removesuffix(_SECOND_EYE) if self.is_second_eye else self.id
 
-    def for_part(self, part: int) -> "Entry":
-        """An entry for another eye in the same photo."""
-        return replace(self, id=f"{self.id}-{part + 1}", part=part)
+    def as_second_eye(self) -> "Entry":
+        return replace(self, id=self.id + _SECOND_EYE, part=1)
 
     def identified(self, photo: Photo, eyes: int = 1) -> "Entry":
         """With what the file turned out to hold."""
@@ -81,3 +89,7 @@ class Entry(Struct, frozen=True, kw_only=True, gc=False):  # the collector need 
 def name_order(entry: Entry) -> tuple[str, str, bool, int]:
     """By name, as people count. A picture that is gone comes before the one that took its file."""
     return natural_key(entry.path), entry.path, not entry.missing, entry.part
+
+
+def photos_of_both_eyes(entries: Iterable[Entry]) -> set[str]:
+    return {entry.path for entry in entries if entry.is_second_eye}

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from fundus_viewer.anatomy.analysis import Eye
 from fundus_viewer.errors import FundusError
 from fundus_viewer.photos.tables import parse_eye, read_table
+from fundus_viewer.study.entries import photos_of_both_eyes
 from fundus_viewer.study.photo_finder import PhotoFinder, composed
 from fundus_viewer.study.revisions import Facts
 from fundus_viewer.study.rows import Row
@@ -52,7 +53,7 @@ def from_pattern(rows: Sequence[Row], pattern: str, day_first: bool | None = Non
     matches = [(row, found.groupdict()) for row in rows if (found := matcher.search(composed(row.file)))]
     if day_first is None:
         day_first = evidently_day_first([cells.get("visit", "") for _, cells in matches])
-    of_both_eyes = {row.entry.path for row in rows if row.entry.is_second_eye}
+    of_both_eyes = photos_of_both_eyes(row.entry for row in rows)
     identities = {}
     for row, cells in matches:
         try:

@@ -1,6 +1,7 @@
 """Where a folder's study is, and which other studies cover some of the same photos. Nothing here writes."""
 
 import errno
+import hashlib
 import os
 import tempfile
 from pathlib import Path
@@ -8,7 +9,6 @@ from pathlib import Path
 from fundus_viewer.errors import FundusError
 from fundus_viewer.files import data_folder
 from fundus_viewer.photos.scanning import STUDY_FOLDER, walk
-from fundus_viewer.study.stand_ins import place_key
 from fundus_viewer.study.storage.database import check
 from fundus_viewer.study.store import Study
 
@@ -63,6 +63,11 @@ def in_photo_folder(root: Path) -> Path:
 
 def in_data_folder(root: Path) -> Path:
     return data_folder().resolve() / "studies" / place_key(root) / STUDY_FILE
+
+
+def place_key(path: Path) -> str:
+    """Names a place in a file name or a property, without giving the path away."""
+    return hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
 
 
 def scope_of(folder: Path, root: Path) -> str:

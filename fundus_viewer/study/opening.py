@@ -3,18 +3,16 @@
 import os
 import secrets
 import uuid
-from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 
-from fundus_viewer.errors import NeedsRestore
+from fundus_viewer.errors import FundusError, NeedsRestore
 from fundus_viewer.photos.scanning import scan
 from fundus_viewer.study import locating
 from fundus_viewer.study.backups import back_up_and_migrate
 from fundus_viewer.study.merging import merge
 from fundus_viewer.study.outbox import Outbox
-from fundus_viewer.study.stand_ins import place_key, with_lasting_stand_in
-from fundus_viewer.study.storage import migration
+from fundus_viewer.study.stand_ins import readable_until_exit
 from fundus_viewer.study.storage.database import (
     StudyUnavailable,
     check,
@@ -39,16 +37,13 @@ def open_study(folder: Path, file: Path | None = None) -> Study:
     if is_new:
         _create(study)
     check(study.path, thoroughly=study.path.stat().st_size < CHECKED_ON_OPENING)
-    if migration.is_outdated(study.path) and not locating.can_write(study.path):
-        study = with_lasting_stand_in(study)
-    else:
-        back_up_and_migrate(study)
+    study = _in_current_format(study)
     if file and study.get("root") != str(study.root):
         study.set(root=str(study.root))
     for other in others:
         _absorb(study, other)
     if is_new and len(others) == 1:
-        study.set(**asdict(others[0].settings()), secret=others[0].get("secret"))
+        _take_over_settings(study, others[0])
     if is_new and not others:
         _list_first_files(study)
     Outbox(study).deliver()
@@ -75,6 +70,24 @@ def _is_new(study: Study) -> bool:
     return True
 
 
+def _in_current_format(study: Study) -> Study:
+    try:
+        back_up_and_migrate(study)
+    except NeedsRestore:
+        raise
+    except FundusError as error:
+        why = f"That needs the right to write it, and room for a backup in {study.backups}. {error}"
+        return readable_until_exit(study, why)
+    return study
+
+
+def _take_over_settings(study: Study, other: Study) -> None:
+    """All of them, also those of a later version, and the secret behind the pseudonyms."""
+    properties = other.properties()
+    # A name with a space is a note on one grader or file, such as where they left off.
+    study.set(**{name: properties[name] for name in properties if name not in ("id", "root") and " " not in name})
+
+
 def _create(study: Study) -> None:
     try:
         study.path.parent.mkdir(parents=True, exist_ok=True)
@@ -99,11 +112,11 @@ def _absorb(study: Study, other: Study) -> bool:
     if not other.path.stat().st_size:
         return False
     check(other.path, thoroughly=False)
-    if Outbox(other).waiting() and locating.can_write(other.path):
+    if Outbox(other).has_letters() and locating.can_write(other.path):
         back_up_and_migrate(other)
         Outbox(other).deliver()
     status = other.path.stat()
-    key, state = f"absorbed {place_key(other.path)}", [status.st_size, status.st_mtime_ns]
+    key, state = f"absorbed {locating.place_key(other.path)}", [status.st_size, status.st_mtime_ns]
     if study.get(key) == state:
         return False
     merge(study, other, subfolder=locating.scope_of(other.root, study.root))

@@ -38,12 +38,13 @@ class Outbox:
         with written_aside(self._folder / f"{time.time_ns()}-{revisions[0].id[:8]}", durable=False) as scratch:
             scratch.write_bytes(b"\n".join(lines))
 
-    def waiting(self) -> list[Path]:
-        return [file for folder in (self._outdated_folder, self._folder) for file in sorted(folder.glob("[!.]*"))]
+    def has_letters(self) -> bool:
+        """For this very file, rather than for a copy of it."""
+        return any(letter.address == self._study.path for letter in self._letters())
 
     def make_durable(self) -> None:
         """Flush what has to wait to the disk, so that it survives a power cut too."""
-        for path in self.waiting():
+        for path in self._waiting():
             with path.open("r+b") as file:
                 os.fsync(file.fileno())
 
@@ -53,7 +54,7 @@ class Outbox:
         Edits for a place where the study is no longer are taken too, since it may have moved. They
         stay in the outbox, since this may also be a copy while the original is merely away.
         """
-        letters = [letter for letter in map(_read, self.waiting()) if letter]
+        letters = self._letters()
         due = [letter for letter in letters if letter.address == self._study.path or not os.path.exists(letter.address)]
         if due:
             with self._study.writing() as db:
@@ -61,6 +62,12 @@ class Outbox:
         for letter in due:
             if letter.address == self._study.path:
                 letter.file.unlink(missing_ok=True)
+
+    def _letters(self) -> list[_Letter]:
+        return [letter for letter in map(_read, self._waiting()) if letter]
+
+    def _waiting(self) -> list[Path]:
+        return [file for folder in (self._outdated_folder, self._folder) for file in sorted(folder.glob("[!.]*"))]
 
 
 def _read(file: Path) -> _Letter | None:

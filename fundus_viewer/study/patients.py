@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from fundus_viewer.anatomy.analysis import Eye, other_eye
+from fundus_viewer.study.entries import photos_of_both_eyes
 from fundus_viewer.study.rows import Row
 
 Owner = tuple[str, str]
@@ -41,7 +42,7 @@ class Patients:
         # By whose eye it is, then by visit.
         self._photos: dict[tuple[Owner, Eye], dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
         self._copies: dict[tuple[str, int], list[Row]] = defaultdict(list)
-        of_both_eyes = {row.entry.path for row in rows if row.entry.is_second_eye}
+        of_both_eyes = photos_of_both_eyes(row.entry for row in rows)
         for row in rows:
             if row.eye and (row.facts.patient or row.entry.path in of_both_eyes):
                 self._photos[owner(row), row.eye][row.facts.visit].append(row)

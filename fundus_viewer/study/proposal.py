@@ -1,30 +1,27 @@
 """What the model proposes for an eye. Window, report, masks, queue and agreement all ask `propose`."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from fundus_viewer.anatomy.analysis import Analysis, Eye, says_tilted
+from fundus_viewer.anatomy.analysis import Analysis, says_tilted
 from fundus_viewer.anatomy.marks import Marks
-from fundus_viewer.anatomy.measures import Measurements
-from fundus_viewer.study.entries import Entry
+from fundus_viewer.study.entries import Entry, Summary
 from fundus_viewer.study.perspective import Perspective
 from fundus_viewer.study.revisions import UNTOUCHED, Grading
 
 
 class Proposal(Struct, frozen=True, kw_only=True, gc=False):
     model: str
-    reason: str  # why there is nothing to propose
-    measurements: Measurements | None
-    eye: Eye | None
-    tilt_probability: float | None
-    doubt: float | None
-    remarks: tuple[str, ...]
-    # A list of 100,000 eyes does without these two. They are here when `propose` was given the analysis.
-    marks: Marks | None
-    evidence: Analysis | None  # where the leeways and the heatmap are
+    summary: Summary  # its marks, and the measurements of just those marks
+    evidence: Analysis | None  # with the leeways and the heatmap; only where `propose` was given the analysis
+
+    @property
+    def marks(self) -> Marks | None:
+        return self.summary.marks
 
     @property
     def tilted(self) -> bool | None:
-        return says_tilted(self.tilt_probability)
+        return says_tilted(self.summary.tilt_probability)
 
 
 def propose(
@@ -34,23 +31,20 @@ def propose(
 
     With a `grading`, it is the proposal for the disc which that grader means.
     """
-    if not entry.model or perspective.viewer.hide_model:
+    if perspective.viewer.hide_model:
         return None
     summary = entry.summary
-    tilt_probability = summary.tilt_probability
-    if grading.pointed_analysis:
-        analysis = grading.pointed_analysis
-        tilt_probability = analysis.tilt_probability
-    elif grading.disc_missed:
-        tilt_probability = None  # the classifier judged some other place
-    return Proposal(
-        model=entry.model,
-        reason=summary.reason,
-        measurements=summary.measurements,
-        eye=summary.eye,
-        tilt_probability=tilt_probability,
-        doubt=summary.doubt,
-        remarks=summary.remarks,
-        marks=analysis.marks if analysis else None,
-        evidence=analysis,
-    )
+    if pointed := grading.pointed_analysis:
+        # Doubt and eye stay those of the photo, as the model met it by itself.
+        summary = replace(Summary.of(pointed), doubt=summary.doubt, remarks=summary.remarks, eye=summary.eye)
+        return Proposal(model=entry.model or pointed.model, summary=summary, evidence=pointed)
+    if not entry.model:
+        return None
+    if grading.disc_missed:
+        summary = replace(summary, tilt_probability=None)  # the classifier judged some other place
+    return Proposal(model=entry.model, summary=summary, evidence=analysis)
+
+
+def noting_proposal(grading: Grading, proposal: Proposal | None) -> Grading:
+    """The grading with a record of what was proposed."""
+    return replace(grading, model=proposal.model if proposal else "", proposal=proposal.marks if proposal else None)

@@ -28,7 +28,7 @@ def store_results(study: Study, model: str, results: Iterable[tuple[Entry, Outco
             if photo is None:
                 tried = "" if error and error.passing else model
                 entries = [replace(entry, error=str(error), tried=tried) for entry in of_file]
-            elif any(entry.fingerprint not in ("", photo.fingerprint) for entry in of_file):
+            elif not all(photo.may_be(entry.fingerprint) for entry in of_file):
                 entries = [replace(entry, size=UNCHECKED) for entry in of_file]
             else:
                 entries = _store_analyses(db, model, {entry.part: entry for entry in of_file}, photo, outcome.analyses)
@@ -53,7 +53,7 @@ def _store_analyses(
     for part, analysis in enumerate(analyses):
         if part in settled:
             continue
-        entry = by_part.get(part) or first.for_part(part)
+        entry = by_part.get(part) or first.as_second_eye()
         entry = replace(entry.identified(photo, len(analyses)), tried=model, model=model, summary=Summary.of(analysis))
         write_analysis(db, entry.id, encode(analysis), entry.summary)
         entries.append(entry)

@@ -35,7 +35,7 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
     status: Status
     reason: str
     measurements: Measurements | None
-    proposal: Proposal | None  # without its marks; `load_proposal` has those
+    proposal: Proposal | None  # without its evidence; `load_proposal` has that
     grading: Grading
     grader: str
     rule: Rule
@@ -52,6 +52,13 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
         return self.status in _REVIEWED
 
     @property
+    def marks(self) -> Marks | None:
+        """Those that the measurements come from."""
+        if self.status == "automatic" and self.proposal:
+            return self.proposal.marks
+        return self.grading.marks
+
+    @property
     def vcdr(self) -> float | None:
         return self.measurements.vcdr if self.measurements else None
 
@@ -66,11 +73,11 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
 
     @property
     def doubt(self) -> float | None:
-        return self.proposal.doubt if self.proposal and self.measurements else None
+        return self.proposal.summary.doubt if self.proposal and self.measurements else None
 
     @property
     def doubt_reason(self) -> str:
-        return "; ".join(self.proposal.remarks) if self.proposal and self.measurements else ""
+        return "; ".join(self.proposal.summary.remarks) if self.proposal and self.measurements else ""
 
     @property
     def doubtful(self) -> bool:
@@ -78,7 +85,7 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
 
     @property
     def tilt_probability(self) -> float | None:
-        return self.proposal.tilt_probability if self.proposal and self.measurements else None
+        return self.proposal.summary.tilt_probability if self.proposal and self.measurements else None
 
     @property
     def model_says_tilted(self) -> bool | None:
@@ -110,7 +117,7 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
 
     @property
     def eye_in_pixels(self) -> Eye | None:
-        return self.proposal.eye if self.proposal else None
+        return self.proposal.summary.eye if self.proposal else None
 
     @property
     def eye_warning(self) -> str:
@@ -167,18 +174,8 @@ def load_rows(study: Study, viewer: Viewer = SEES_ALL) -> list[Row]:
 
 
 def load_proposal(study: Study, row: Row) -> Proposal | None:
-    """With its marks and its evidence, and as it is before any grader points at another disc."""
+    """With its evidence, and as it is before any grader points at another disc."""
     return propose(row.entry, row.perspective, study.analysis(row.entry.id))
-
-
-def load_marks(study: Study, row: Row) -> Marks | None:
-    """The marks that the row's measurements come from."""
-    if row.measurements is None:
-        return None
-    if row.grading.status:
-        return row.grading.marks
-    proposal = load_proposal(study, row)
-    return proposal.marks if proposal else None
 
 
 def _standing(entry: Entry, grading: Grading, proposal: Proposal | None) -> tuple[Status, str, Measurements | None]:
@@ -188,9 +185,9 @@ def _standing(entry: Entry, grading: Grading, proposal: Proposal | None) -> tupl
         return "failed", entry.error, None
     if proposal is None:
         return "pending", "", None
-    if proposal.reason:
-        return "failed", proposal.reason, None
-    return "automatic", "", proposal.measurements
+    if proposal.summary.reason:
+        return "failed", proposal.summary.reason, None
+    return "automatic", "", proposal.summary.measurements
 
 
 def _eye(grading: Grading, facts: Facts, proposal: Proposal | None) -> tuple[Eye | None, str]:
@@ -198,8 +195,8 @@ def _eye(grading: Grading, facts: Facts, proposal: Proposal | None) -> tuple[Eye
         return grading.eye, "grader"
     if facts.eye:
         return facts.eye, facts.eye_source
-    if proposal and proposal.eye:
-        return proposal.eye, "pixels"
+    if proposal and proposal.summary.eye:
+        return proposal.summary.eye, "pixels"
     return None, ""
 
 

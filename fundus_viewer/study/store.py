@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fundus_viewer.anatomy.analysis import Analysis
 from fundus_viewer.photos.photo import Photo
@@ -17,12 +17,19 @@ from fundus_viewer.study.perspective import SEES_ALL, Perspective, Viewer
 from fundus_viewer.study.revisions import Revision
 from fundus_viewer.study.settings import Settings
 from fundus_viewer.study.storage import entry_table, revision_table
-from fundus_viewer.study.storage.database import AMONG, connect, single_value, transaction
+from fundus_viewer.study.storage.database import AMONG, StudyUnavailable, connect, single_value, transaction
 from fundus_viewer.study.storage.encoding import seal
 from fundus_viewer.study.storage.revision_table import IS_DECIDED, IS_HEAD
 
 MEASURED_AT_A_TIME = 500  # other writers wait for no longer than that takes
 _IN_SCOPE = "substr(path, 1, length(?1)) = ?1"
+
+
+class StandIn(NamedTuple):
+    """A migrated copy, read in place of a study of an earlier format that must not or cannot change."""
+
+    path: Path
+    why: str
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,7 @@ class Study:
     path: Path
     root: Path
     scope: str = ""  # empty, or a relative path that ends in "/"
-    stand_in: Path | None = None  # a migrated copy, read in place of a file that must not or cannot change
+    stand_in: StandIn | None = None
 
     @property
     def folder(self) -> Path:
@@ -47,10 +54,15 @@ class Study:
         return self.path.with_suffix(".backups")
 
     def reading(self) -> AbstractContextManager[sqlite3.Connection]:
-        return connect(self.stand_in or self.path)
+        return connect(self.stand_in.path if self.stand_in else self.path)
 
     def writing(self) -> AbstractContextManager[sqlite3.Connection]:
-        return transaction(self.stand_in, "ro") if self.stand_in else transaction(self.path)
+        if self.stand_in:
+            raise StudyUnavailable(
+                f"The study {self.path} is of an earlier version, and can only be read until it is migrated. "
+                f"{self.stand_in.why}"
+            )
+        return transaction(self.path)
 
     def photo_path(self, entry: Entry) -> Path:
         return self.root / entry.path
@@ -68,11 +80,13 @@ class Study:
         with self.writing() as db:
             write_properties(db, values)
 
-    def settings(self) -> Settings:
+    def properties(self) -> dict[str, Any]:
         with self.reading() as db:
-            stored = dict(db.execute("SELECT name, value FROM properties"))
-        names = [field.name for field in fields(Settings) if field.name in stored]
-        return Settings(**{name: json.loads(stored[name]) for name in names})
+            return {name: json.loads(value) for name, value in db.execute("SELECT name, value FROM properties")}
+
+    def settings(self) -> Settings:
+        stored = self.properties()
+        return Settings(**{field.name: stored[field.name] for field in fields(Settings) if field.name in stored})
 
     def perspective(self, viewer: Viewer = SEES_ALL) -> Perspective:
         return Perspective(self.settings(), self.scope, viewer)

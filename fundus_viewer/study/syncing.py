@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from fundus_viewer.photos.photo import Photo, PhotoError
 from fundus_viewer.photos.reading import read_photo
-from fundus_viewer.photos.scanning import Found, scan
+from fundus_viewer.photos.scanning import PhotoFile, scan
 from fundus_viewer.progress import Progress, Reporter, silent
 from fundus_viewer.study.entries import UNCHECKED, Entry
 from fundus_viewer.study.storage.database import AMONG, StudyUnavailable
@@ -28,7 +28,7 @@ def unused_id(seed: str, taken: Container[str]) -> str:
     return entry_id
 
 
-def add_files(db: sqlite3.Connection, files: Iterable[Found]) -> None:
+def add_files(db: sqlite3.Connection, files: Iterable[PhotoFile]) -> None:
     taken = {entry_id for (entry_id,) in db.execute("SELECT id FROM entries")}
     entries = []
     for file in map(_storable, files):
@@ -68,30 +68,30 @@ def sync(study: Study, report: Reporter = silent) -> bool:
         return db.total_changes > 0
 
 
-def _sorted_out(study: Study, files: dict[str, Found]) -> tuple[set[str], list[Entry]]:
+def _sorted_out(study: Study, files: dict[str, PhotoFile]) -> tuple[set[str], list[Entry]]:
     """The paths of the files that are as they were, and the loose entries: all others."""
     settled_paths, loose_ids = set(), []
     with study.reading() as db:
         stored = db.execute("SELECT id, path, size, mtime_ns, missing FROM entries")
         for entry_id, path, size, mtime_ns, missing in stored.fetchall():
-            if not missing and files.get(path) == Found(path, size, mtime_ns):
+            if not missing and files.get(path) == PhotoFile(path, size, mtime_ns):
                 settled_paths.add(path)
             else:
                 loose_ids.append(entry_id)
         return settled_paths, read_entries(db, f"id {AMONG} ORDER BY entries.rowid", json.dumps(loose_ids))
 
 
-def _storable(file: Found) -> Found:
+def _storable(file: PhotoFile) -> PhotoFile:
     if file.path.isascii():
         return file
     return file._replace(path=file.path.encode(errors="surrogateescape").decode(errors="replace"))
 
 
-def _at_file(entry: Entry, file: Found) -> Entry:
+def _at_file(entry: Entry, file: PhotoFile) -> Entry:
     return replace(entry, path=file.path, size=file.size, mtime_ns=file.mtime_ns, missing=False)
 
 
-def _identify(study: Study, files: dict[str, Found], report: Reporter) -> dict[str, Photo | PhotoError]:
+def _identify(study: Study, files: dict[str, PhotoFile], report: Reporter) -> dict[str, Photo | PhotoError]:
     photos: dict[str, Photo | PhotoError] = {}
     for path in files:
         try:
@@ -114,7 +114,7 @@ def _anywhere(old: str, new: str) -> bool:
     return True
 
 
-def _find_again(loose: list[Entry], files: dict[str, Found], photos: dict[str, Photo | PhotoError]) -> list[Entry]:
+def _find_again(loose: list[Entry], files: dict[str, PhotoFile], photos: dict[str, Photo | PhotoError]) -> list[Entry]:
     """The loose entries that have a file again, each at its file."""
     former_files: dict[str, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))  # by picture, then path
     found = []

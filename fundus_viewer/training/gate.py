@@ -36,7 +36,7 @@ class Verdict(NamedTuple):
     figures: Figures
 
 
-class _Trial(NamedTuple):
+class Trial(NamedTuple):
     """One held-out eye under both models."""
 
     old: Case
@@ -57,7 +57,7 @@ class _Trial(NamedTuple):
 
 
 def judge_outlines(old: Sequence[Case], new: Sequence[Case], split: Split) -> Verdict:
-    graded = [trial for trial in map(_Trial, old, new, split.held_groups) if not trial.example.model_labelled]
+    graded = [trial for trial in map(Trial, old, new, split.held_groups) if not trial.example.model_labelled]
     corrected = [trial for trial in graded if trial.example.corrected]
     accepted = [trial for trial in graded if not trial.example.corrected]
     figures = _outline_figures(corrected, "corrected") | _outline_figures(accepted, "accepted")
@@ -85,7 +85,7 @@ def judge_tilt(old: Sequence[Case], new: Sequence[Case], split: Split) -> Verdic
     """A gain on the verdicts that contradicted the model, without overturning what was confirmed or left standing."""
     trials = [
         trial
-        for trial in map(_Trial, old, new, split.held_groups)
+        for trial in map(Trial, old, new, split.held_groups)
         if trial.old.analysis.tilted is not None and trial.new.analysis.tilted is not None
     ]
     judged = [trial for trial in trials if trial.example.tilted is not None]
@@ -109,7 +109,7 @@ def judge_tilt(old: Sequence[Case], new: Sequence[Case], split: Split) -> Verdic
     return Verdict(True, f"the tilt verdicts are matched better (p = {chance:.2g})", figures)
 
 
-def _patients(trials: Sequence[_Trial]) -> int:
+def _patients(trials: Sequence[Trial]) -> int:
     return len({trial.patient for trial in trials})
 
 
@@ -129,13 +129,13 @@ def _mean(values: Iterable[float | None]) -> float:
     return float(np.mean(known)) if known else np.nan
 
 
-def _figure(name: str, trials: Sequence[_Trial], measure: Callable[[Case], float | None]) -> Figures:
+def _figure(name: str, trials: Sequence[Trial], measure: Callable[[Case], float | None]) -> Figures:
     """Nothing, where no eye has the label that the measure needs."""
     old, new = _mean(measure(trial.old) for trial in trials), _mean(measure(trial.new) for trial in trials)
     return {} if np.isnan(old) else {name: (old, new)}
 
 
-def _outline_figures(trials: Sequence[_Trial], status: str) -> Figures:
+def _outline_figures(trials: Sequence[Trial], status: str) -> Figures:
     figures: Figures = {}
     for name, measure in _OUTLINE_MEASURES.items():
         figures |= _figure(f"{name}, {len(trials)} {status} eyes", trials, measure)

@@ -1,7 +1,7 @@
 """Reading examples from a manifest: a CSV file of photos and their labels."""
 
-import re
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from fundus_viewer.anatomy.marks import Marks
@@ -20,8 +20,7 @@ _COLUMNS = {
     "outlines": (),
     "tilted": (),
 }
-_VERDICTS = {"": None, "1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
-_ZERO_DECIMALS = re.compile(r"[.,]0+$")  # pandas writes 1.0 in a column with gaps
+_VERDICTS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def read_manifest(path: Path, split: str, datasets: Collection[str] = ()) -> list[Example]:
@@ -68,7 +67,11 @@ def _example(folder: Path, row: dict[str, str]) -> Example:
 
 
 def _verdict(text: str) -> bool | None:
-    word = plain(_ZERO_DECIMALS.sub("", text))
-    if word not in _VERDICTS:
+    if not text:
+        return None
+    with suppress(ValueError):
+        if (number := float(text.replace(",", "."))) in (0, 1):  # pandas writes 1.0 in a column with gaps
+            return number == 1
+    if plain(text) not in _VERDICTS:
         raise ValueError(f"tilted is “{text}”; write 1, 0 or nothing")
-    return _VERDICTS[word]
+    return _VERDICTS[plain(text)]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fundus_viewer.study.patients import Owner, owner
 from fundus_viewer.study.revisions import ACCEPTED_OR_CORRECTED
-from fundus_viewer.study.rows import Row, load_marks, load_proposal
+from fundus_viewer.study.rows import Row, load_proposal
 from fundus_viewer.study.storage.encoding import marks_for_digest
 from fundus_viewer.study.store import Study
 from fundus_viewer.training.examples import Example
@@ -90,7 +90,7 @@ def labels_digest(queue: Sequence[Row], role: Role) -> str:
 
 def as_example(study: Study, row: Row) -> Example:
     """Marks that nobody has accepted count as the model's: they only place a tilt verdict's crop."""
-    marks, proposal = load_marks(study, row), load_proposal(study, row)
+    marks, proposal = row.marks, load_proposal(study, row)
     region = proposal.evidence.region if proposal and proposal.evidence else None
     return Example(
         name=row.file,

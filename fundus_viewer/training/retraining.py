@@ -10,7 +10,7 @@ import numpy as np
 from fundus_viewer.progress import Progress, Reporter
 from fundus_viewer.training import finetuning
 from fundus_viewer.training.evaluation import Case, run_cases
-from fundus_viewer.training.gate import Verdict, judge_outlines, judge_tilt
+from fundus_viewer.training.gate import Trial, Verdict, judge_outlines, judge_tilt
 from fundus_viewer.training.holding_out import Split
 from fundus_viewer.vision.device import Device
 from fundus_viewer.vision.model_file import ModelFile, Role, Weights, as_stored
@@ -24,8 +24,7 @@ CURVE_EYES = 16
 class Run(NamedTuple):
     weights: dict[Role, Weights]  # of the networks that passed
     verdicts: list[Verdict]
-    old: Sequence[Case] = ()
-    new: Sequence[Case] = ()
+    trials: Sequence[Trial] = ()
     eyes_learned: int = 0
 
 
@@ -58,7 +57,7 @@ def retrain_networks(model: ModelFile, roles: Collection[Role], split: Split, de
         verdicts.append(judge_tilt(old, cases_with(passed | {Role.CLASSIFIER: classifier}), split))
         if verdicts[-1].passed:
             passed[Role.CLASSIFIER] = classifier
-    return Run(passed, verdicts, old, new, eyes_learned=len(split.learn))
+    return Run(passed, verdicts, list(map(Trial, old, new, split.held_groups)), eyes_learned=len(split.learn))
 
 
 def _mean_overlap(cases: Sequence[Case]) -> float | None:

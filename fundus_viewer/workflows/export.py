@@ -25,7 +25,7 @@ from fundus_viewer.study.agreement import agreements
 from fundus_viewer.study.patients import Patients, owner
 from fundus_viewer.study.perspective import SEES_ALL, Viewer
 from fundus_viewer.study.revisions import Revision
-from fundus_viewer.study.rows import Row, load_marks, load_rows, row_of_one_grading
+from fundus_viewer.study.rows import Row, load_rows, row_of_one_grading
 from fundus_viewer.study.store import Study
 from fundus_viewer.workflows.export_targets import Targets
 
@@ -80,8 +80,7 @@ class _Export:
         if targets.dictionary:
             tables.write_dictionary(targets.dictionary)
         if targets.coco:
-            marked = ((row, load_marks(self._study, row)) for row in self._measured)
-            write_coco(targets.coco, ((row, marks) for row, marks in marked if marks))
+            write_coco(targets.coco, ((row, marks) for row in self._measured if (marks := row.marks)))
         if targets.summary:
             self._write_summary(targets.summary)
         return self._problems
@@ -89,7 +88,7 @@ class _Export:
     def _for_each_eye(self, stage: str, folder: Path, write: Callable[[Path, Row, Marks], None]) -> None:
         def write_one(row: Row) -> None:
             try:
-                if marks := load_marks(self._study, row):
+                if marks := row.marks:
                     write(folder, row, marks)
             except PhotoError as error:
                 self._leave_out(row, error)
@@ -147,13 +146,12 @@ class _Export:
             write_patient_report(folder / f"{name}.pdf", rows, self._patients, self._illustrate)
             self._report(Progress("Writing reports", done, len(by_patient)))
 
-    def _illustrate(self, row: Row) -> tuple[Marks | None, Pixels | None]:
-        marks = load_marks(self._study, row)
+    def _illustrate(self, row: Row, marks: Marks) -> Pixels | None:
         try:
-            return marks, self._overlay(row, marks) if marks else None
+            return self._overlay(row, marks)
         except PhotoError as error:
             self._leave_out(row, error)
-            return marks, None
+            return None
 
     def _write_summary(self, path: Path) -> None:
         from fundus_viewer.exchange.summary_pdf import write_summary

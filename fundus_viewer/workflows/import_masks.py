@@ -17,8 +17,15 @@ from fundus_viewer.progress import Progress, Reporter, silent
 from fundus_viewer.study.backups import back_up
 from fundus_viewer.study.entries import Entry
 from fundus_viewer.study.photo_finder import PhotoFinder
-from fundus_viewer.study.proposal import Proposal
-from fundus_viewer.study.revisions import ACCEPTED_OR_CORRECTED, Revision, grader_name, own_grading, own_heads
+from fundus_viewer.study.proposal import Proposal, noting_proposal
+from fundus_viewer.study.revisions import (
+    ACCEPTED_OR_CORRECTED,
+    GradingStatus,
+    Revision,
+    grader_name,
+    own_grading,
+    own_heads,
+)
 from fundus_viewer.study.rows import Row, load_proposal, load_rows
 from fundus_viewer.study.store import Study
 from fundus_viewer.workflows.analyse import refresh
@@ -90,11 +97,10 @@ def _import_one(study: Study, mask_set: MaskSet, grader: str, tally: Imported) -
     elif before.status in ACCEPTED_OR_CORRECTED and (before.marks == marks or is_mask_of(before.marks)):
         tally.unchanged += 1
     else:
+        status: GradingStatus = "accepted" if exported_as == "accepted" else "corrected"
         grading = replace(
-            before.redrawn(marks, stretch, "accepted" if exported_as == "accepted" else "corrected"),
+            noting_proposal(before, proposal).redrawn(marks, stretch, status),
             started_from="grader" if exported_as else "",
-            model=proposal.model if proposal else "",
-            proposal=proposal.marks if proposal else None,
             disc_missed=bool(proposal and proposal.evidence and proposal.evidence.missed(marks)),
             pointed_analysis=None,
         )

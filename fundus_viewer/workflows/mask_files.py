@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fundus_viewer.anatomy.marks import Marks
-from fundus_viewer.photos.masks import MaskError, read_mask, read_part
+from fundus_viewer.photos.masks import MaskError, part_named, read_mask, read_part
 from fundus_viewer.photos.scanning import walk
 from fundus_viewer.study.photo_finder import PhotoFinder, SeveralPhotos
 from fundus_viewer.study.rows import Row
@@ -73,7 +73,7 @@ def find_mask_sets(masks: Path, photos: Path, finder: PhotoFinder) -> tuple[list
 
 def _photo_and_part(name: str, finder: PhotoFinder, itself: str) -> tuple[list[Row], str]:
     errors = []
-    for photo_name, part in _readings(name):
+    for photo_name, part in _meanings(name):
         try:
             return finder.find(photo_name, excluding=itself), part
         except LookupError as error:
@@ -81,24 +81,20 @@ def _photo_and_part(name: str, finder: PhotoFinder, itself: str) -> tuple[list[R
     raise next((error for error in errors if isinstance(error, SeveralPhotos)), errors[0])
 
 
-def _readings(name: str) -> Iterator[tuple[str, str]]:
+def _meanings(name: str) -> Iterator[tuple[str, str]]:
     """The photos that a mask's name may mean, the most literal first, with the part that it then holds."""
     *folders, stem = name.rpartition(".")[0].split("/")
     part_folders = list(filter(_names_a_part, folders))
-    part = _part(part_folders[-1]) if part_folders else BOTH
+    part = (part_named(part_folders[-1]) or "disc") if part_folders else BOTH
     prefix = "".join(f"{folder}/" for folder in folders if folder not in part_folders)
     plain = _DECORATION.sub("", stem)
     yield prefix + stem, part
     yield prefix + plain, part
     if named := _PART_IN_NAME.fullmatch(plain):
         photo_name, part_word = named.groups()
-        yield prefix + _DECORATION.sub("", photo_name), _part(part_word)
+        yield prefix + _DECORATION.sub("", photo_name), part_named(part_word) or "disc"
 
 
 def _names_a_part(folder: str) -> bool:
     """A folder called OD may well hold right eyes."""
     return folder.lower() not in ("od", "oc") and re.fullmatch(_PART, folder, re.IGNORECASE) is not None
-
-
-def _part(word: str) -> str:
-    return "cup" if "cup" in word.lower() or word.lower() == "oc" else "disc"

@@ -26,10 +26,12 @@ def model_table(study: Study | None) -> list[list[str]]:
     """The header, then a row for each version. An active model that is missing gets a row that says so."""
     models = list_models(study.models if study else None)
     settings = study.settings() if study else Settings()
-    active, active_state = settings.model or models[find_model(None)].id, "frozen" if settings.frozen else "active"
+    active = settings.model or models[find_model(None)].id
+    active_state = "frozen" if settings.frozen else "active"
     table = [["model", "state", "parent", "date", "eyes", "held-out scores"]]
     for model in models.values():
-        state, (day, _, _) = active_state if model.id == active else "", model.created.partition("T")
+        state = active_state if model.id == active else ""
+        day, _, _ = model.created.partition("T")
         table.append([model.id, state, model.parent, day, str(model.training.get("eyes", "")), _main_scores(model)])
     if active not in [model.id for model in models.values()]:
         table.append([active, "active, but missing", "", "", "", ""])

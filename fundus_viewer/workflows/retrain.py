@@ -158,7 +158,7 @@ def _write_adapted(
         name="adapted",
         networks=parent.description.networks,
         parent=parent.description.id,
-        training={"recipe": "retrain", "eyes": run.eyes_learned, "held_out": len(run.old), "labels": learned},
+        training={"recipe": "retrain", "eyes": run.eyes_learned, "held_out": len(run.trials), "labels": learned},
         scores={name: round(new, 4) for name, (_, new) in figures.items()},
     )
     adapted = ModelFile(description, parent.weights | run.weights)
@@ -167,15 +167,13 @@ def _write_adapted(
 
 def _draw_comparison(path: Path, run: "Run") -> None:
     """Old beside new, from the largest loss to the largest gain."""
-    by_gain = sorted(
-        ((old, new) for old, new in zip(run.old, run.new, strict=True) if not old.example.model_labelled),
-        key=lambda pair: (pair[1].overlap or 0) - (pair[0].overlap or 0),
-    )
+    graded = [trial for trial in run.trials if not trial.example.model_labelled]
+    by_gain = sorted(graded, key=lambda trial: trial.dice_gain)
     if not by_gain:
         path.unlink(missing_ok=True)
         return
     pictures = []
-    for old, new in by_gain[:: math.ceil(len(by_gain) / COMPARED_EYES)]:
+    for old, new, _ in by_gain[:: math.ceil(len(by_gain) / COMPARED_EYES)]:
         photo, truth = old.example.read(), old.example.marks
         assert truth is not None
         for label, case in (("old", old), ("new", new)):

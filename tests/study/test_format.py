@@ -13,6 +13,7 @@ import pytest
 from fundus_viewer.anatomy import measures
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.outline import Outline
+from fundus_viewer.study.entries import Summary
 from fundus_viewer.study.opening import open_study
 from fundus_viewer.study.storage import measured
 from harness.samples import another_eye, grade, report, run, save
@@ -94,21 +95,21 @@ def test_later_fields_survive_a_merge_and_a_restore(folder, tmp_path):
 def test_cached_measurements_of_another_definition_are_made_again(folder, monkeypatch):
     grade(folder, "Ann", 0.7)
     right = report(folder)
-    [(_, of_a_revision)] = sql(folder, "SELECT max(owner), record FROM measured WHERE length(owner) = 32")
-    wrong = json.dumps([0.123 if isinstance(value, float) else value for value in json.loads(of_a_revision)])
-    sql(folder, "UPDATE measured SET record = CAST(? AS BLOB) WHERE length(owner) = 32", wrong)
-    in_summary = "CAST(json_set(CAST(record AS TEXT), '$[6]', json(?)) AS BLOB)"
-    sql(folder, f"UPDATE measured SET record = {in_summary} WHERE length(owner) < 32", wrong)
+    wrong = measures.Measurements(100, 8000, 1, 0, vcdr=0.123)
+    with open_study(folder).writing() as db:
+        entries = [(entry, Summary(measurements=wrong)) for (entry,) in db.execute("SELECT id FROM entries")]
+        measured.remember(db, entries + [(revision, wrong) for (revision,) in db.execute("SELECT id FROM revisions")])
     assert {row["vcdr"] for row in report(folder).values()} == {"0.123"}  # so the cache is what is read
     monkeypatch.setattr(measured, "DEFINITION", 7)
     assert report(folder) == right
     assert sql(folder, "SELECT count(*) FROM measured WHERE definition = 7") == [(5,)]
 
 
-def test_the_cache_may_be_thrown_away(folder):
+@pytest.mark.parametrize("harm", ["DELETE FROM measured", "UPDATE measured SET record = substr(record, 1, 20)"])
+def test_the_cache_may_be_lost_or_garbled(harm, folder):
     grade(folder, "Ann", 0.7)
     before = report(folder)
-    sql(folder, "DELETE FROM measured")
+    sql(folder, harm)
     assert [head.grading.vcdr for head in open_study(folder).heads_of(before[FIRST]["entry"])] == [pytest.approx(0.7)]
     assert report(folder) == before
 
@@ -136,3 +137,11 @@ def test_a_change_of_measurements_comes_with_a_new_definition():
     }
     known = by_definition[measures.DEFINITION]
     assert measures.measure(marks, 1.1)[: len(known)] == pytest.approx(known, abs=1e-3)
+
+
+def test_a_later_setting_survives_when_the_study_is_taken_in(folder, tmp_path):
+    open_study(folder).set(later_setting=5, vcdr_flag=0.5)
+    shutil.copytree(folder, tmp_path / "all" / "site")
+    outer = open_study(tmp_path / "all")
+    assert (outer.get("later_setting"), outer.settings().vcdr_flag) == (5, 0.5)
+    assert outer.get("id") != open_study(folder).get("id")

@@ -12,9 +12,11 @@ from pathlib import Path
 
 import pytest
 
+from fundus_viewer.study.backups import back_up_and_migrate
 from fundus_viewer.study.opening import open_study
 from fundus_viewer.study.revisions import Grading
 from fundus_viewer.study.rows import load_rows
+from fundus_viewer.study.storage import migration
 from fundus_viewer.training import queue
 from fundus_viewer.vision.model_file import Role
 from harness.samples import another_eye, as_plain_user, grade, read_csv, report, run, save
@@ -50,6 +52,14 @@ def release(tmp_path_factory):
 def format_of(path):
     with closing(sqlite3.connect(path)) as db:
         return db.execute("PRAGMA user_version").fetchone()[0]
+
+
+def restore_file_dates(photos):
+    """As they were before they went through the archive, so that the study has nothing to note."""
+    with closing(sqlite3.connect(photos / STUDY)) as db, db:
+        db.execute("UPDATE properties SET value = ? WHERE name = 'root'", [json.dumps(str(photos))])
+        for path, modified in db.execute("SELECT path, mtime_ns FROM entries"):
+            os.utime(photos / path, ns=(modified, modified))
 
 
 def assert_exported(path, expected):
@@ -149,10 +159,7 @@ def test_a_kill_leaves_the_migration_undone_or_done(statement, format_left, old)
 @pytest.mark.parametrize("by_name", [False, True])
 def test_a_read_only_study_is_read_and_left_as_it_is(by_name, old):
     photos = old / "photos"
-    with closing(sqlite3.connect(photos / STUDY)) as db, db:  # as they were before they went through the archive
-        db.execute("UPDATE properties SET value = ? WHERE name = 'root'", [json.dumps(str(photos))])
-        for path, modified in db.execute("SELECT path, mtime_ns FROM entries"):
-            os.utime(photos / path, ns=(modified, modified))
+    restore_file_dates(photos)
     before = (photos / STUDY).read_bytes()
     for path, mode in ((photos / STUDY, 0o444), (photos / STUDY.parent, 0o555), (photos, 0o555)):
         path.chmod(mode)
@@ -248,3 +255,22 @@ def test_a_study_of_format_1_opens_whole(tmp_path):
     assert study.analysis(first["entry"]).heatmap.values.shape == (10, 10)
     assert all(r.state.marks for r in study.revisions(first["entry"]) if isinstance(r.state, Grading))
     assert study.settings().vcdr_flag == 0.6
+
+
+def test_of_two_that_open_at_once_only_the_first_backs_up(old, monkeypatch):
+    study = open_study(old / "photos")
+    monkeypatch.setattr(migration, "is_outdated", lambda path: True)  # as the second saw it a moment ago
+    back_up_and_migrate(study)
+    [kept] = study.backups.glob("*-before-migration.sqlite")
+    assert format_of(kept) == 1
+
+
+def test_a_study_that_cannot_be_backed_up_is_read_but_not_migrated(old):
+    photos = old / "photos"
+    restore_file_dates(photos)
+    (photos / STUDY.parent / "study.backups").chmod(0o555)
+    as_plain_user("export", photos, "--csv", old / "now.csv")
+    assert_exported(old / "now.csv", old / "expected" / "report.csv")
+    with pytest.raises(subprocess.CalledProcessError) as refusal:
+        as_plain_user("settings", photos, "--masked")
+    assert "room for a backup" in refusal.value.stderr and format_of(photos / STUDY) == 1

@@ -164,3 +164,15 @@ def test_auc_matches_a_worked_example_and_is_unknown_for_one_class():
 def test_a_bad_manifest_names_its_line(labelled):
     labelled.write_text(labelled.read_text("utf-8-sig").replace("clinic/3.jpg", "clinic/gone.jpg"))
     assert "line 6: the photo “clinic/gone.jpg” does not exist" in run("evaluate", labelled, "--split", "train")
+
+
+@pytest.mark.parametrize(
+    ("text", "tilted"), [("1.0", True), ("0,0", False), ("1E+00", True), ("No", False), ("", None)]
+)
+def test_tilt_labels_as_spreadsheets_write_them(text, tilted, tmp_path):
+    save(tmp_path / "a.jpg", retina())
+    (path := tmp_path / "m.csv").write_text(f"photo;tilted\na.jpg;{text}\n")
+    assert read_manifest(path, "train")[0].tilted is tilted
+    for wrong in ("10", "-1", "0.5"):
+        path.write_text(f"photo;tilted\na.jpg;{wrong}\n")
+        assert f"tilted is “{wrong}”" in run("evaluate", path)

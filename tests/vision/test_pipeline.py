@@ -87,7 +87,7 @@ def test_no_number_without_a_whole_disc(picture, reason):
 )
 def test_blur_and_poor_exposure_raise_doubt(spoil, plain):
     result = analyze(spoil(retina()))
-    assert result.status == "failed" or result.doubt > max(0.5, plain.doubt)
+    assert result.status == "automatic" and result.doubt > max(0.5, plain.doubt)
 
 
 def test_glare_on_a_dim_photo_does_not_hide_the_disc(plain):
@@ -103,7 +103,7 @@ def test_a_reflection_on_a_cataract_is_no_sure_disc(brightness):
     noise = np.random.default_rng(0).integers(4, size=reflection.shape, dtype=np.uint8)
     lit = retina().max(axis=2, keepdims=True) > 20
     result = analyze((cv2.blur(retina(), (401, 401)) // 2 + reflection + noise) * lit)
-    assert result.status == "failed" or result.doubt > 0.8
+    assert result.status == "automatic" and result.doubt > 0.8
 
 
 def test_many_files_come_back_in_order_and_a_bad_one_fails_alone(tmp_path):

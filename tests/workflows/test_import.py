@@ -9,7 +9,7 @@ from PIL import Image
 from fundus_viewer.anatomy.outline import dice
 from fundus_viewer.photos.masks import render_mask
 from fundus_viewer.study.opening import open_study
-from fundus_viewer.study.rows import load_marks, load_rows
+from fundus_viewer.study.rows import load_rows
 from harness.samples import SIDE, grade, report, rings, run, save
 
 STEM = "1_OS_20230105"
@@ -100,7 +100,7 @@ def test_export_then_import_keeps_gradings_and_never_makes_automatic_masks_corre
     save(resaved, np.asarray(Image.open(resaved)))
     for _ in range(2):
         assert run("import", fresh, "--masks", tmp_path / "masks", "--grader", "Ann") == 0
-    before, after = (load_marks(study, load_rows(study)[0]) for study in map(open_study, (folder, fresh)))
+    before, after = (load_rows(study)[0].marks for study in map(open_study, (folder, fresh)))
     assert min(dice(before.disc, after.disc), dice(before.cup, after.cup)) >= 0.99
     assert [row["status"] for row in report(fresh).values()] == ["corrected", *["automatic"] * 3]
     assert len(open_study(fresh).revisions()) == 1

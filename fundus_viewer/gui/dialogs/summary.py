@@ -13,7 +13,7 @@ from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, labe
 from fundus_viewer.gui.widgets.plot import Plot
 from fundus_viewer.review.selection import vcdr_for_ranges
 from fundus_viewer.review.session import Session
-from fundus_viewer.study.summary import known_vcdrs, summary_lines
+from fundus_viewer.study.overview import known_vcdrs, overview_lines
 
 BINS = 20
 EDGES = np.linspace(0, 1, BINS + 1).round(3)
@@ -43,7 +43,7 @@ class SummaryDialog(Dialog):
         super().__init__(parent, "Summary", 860, 400)
         rows = list(session.listing.rows.values())
         form = QFormLayout()
-        for name, value in summary_lines(rows, session.settings):
+        for name, value in overview_lines(rows, session.settings):
             form.addRow(label(name, "muted"), label(value))
         self.histogram = Histogram(known_vcdrs(rows), session.settings.vcdr_flag)
         self.histogram.bar_clicked.connect(show_range)

@@ -89,15 +89,14 @@ class PhotoView(QWidget):
         return ""
 
     def paint_overlays(self, painter: QPainter) -> None:
-        proposal = self.scene.proposal
-        if self.display.heatmap and proposal and proposal.evidence and (heatmap := proposal.evidence.heatmap):
+        if self.display.heatmap and self.scene.evidence and (heatmap := self.scene.evidence.heatmap):
             painter.setOpacity(self.display.heatmap_opacity)
             painter.drawImage(self._screen_rect(heatmap.box), to_image(heat_colours(heatmap)))
             painter.setOpacity(1)
         for rival, colour in zip(self.scene.rivals, overlays.RIVAL_COLOURS, strict=False):
             self._paint_ghost(painter, rival, colour)
-        if self.display.ghost and proposal:
-            self._paint_ghost(painter, proposal.marks, overlays.GHOST_COLOUR)
+        if self.display.ghost:
+            self._paint_ghost(painter, self.scene.proposed, overlays.GHOST_COLOUR)
         if marks := self.shown_marks():
             self._paint_marks(painter, marks)
 
@@ -177,9 +176,10 @@ class PhotoView(QWidget):
                 overlays.draw_outline(painter, self.to_screen(geometry.points), colour, 1.5)
 
     def _paint_marks(self, painter: QPainter, marks: Marks) -> None:
+        scene = self.scene
         for kind, geometry in marks.drawn():
             points, colour = self.to_screen(geometry.points), QColor(*kind.colour)
-            unsure = None if self.scene.is_settled else unsure_points(self.scene.proposal, marks, kind)
+            unsure = None if scene.is_settled else unsure_points(scene.evidence, scene.proposed, marks, kind)
             overlays.draw_outline(painter, points, colour, 2.4 if kind.name == self.active_mark() else 1.6, unsure)
             overlays.draw_dots(painter, points[list(geometry.pins)], colour)
         if self.display.calipers:

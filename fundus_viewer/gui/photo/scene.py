@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from fundus_viewer.anatomy.analysis import Analysis
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.review.pyramid import Pyramid
 from fundus_viewer.review.shown_eye import ShownEye
-from fundus_viewer.study.proposal import Proposal
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,7 +14,8 @@ class Scene:
     entry_id: str = ""  # the view keeps its zoom while this stays the same
     pyramid: Pyramid | None = None
     marks: Marks | None = None
-    proposal: Proposal | None = None
+    proposed: Marks | None = None
+    evidence: Analysis | None = None
     rivals: Sequence[Marks | None] = ()
     focus: Marks | None = None  # where to zoom, even if no marks are shown
     caption: str = ""
@@ -23,13 +24,13 @@ class Scene:
 
 def scene_of(shown: ShownEye) -> Scene:
     rivals = [rival.grading.marks for rival in shown.rivals]
-    analysis = shown.loaded.analysis  # the view zooms to the disc also where the proposal is hidden
-    places = [shown.marks, *rivals, analysis.marks if analysis else None]
+    places = [shown.marks, *rivals, shown.entry.summary.marks]  # the last also where the proposal is hidden
     return Scene(
         entry_id=shown.entry.id,
         pyramid=shown.loaded.pyramid,
         marks=shown.marks,
-        proposal=shown.proposal,
+        proposed=shown.proposal.marks if shown.proposal else None,
+        evidence=shown.evidence,
         rivals=rivals,
         focus=next((marks for marks in places if marks), None),
         caption=_caption(shown),
@@ -48,5 +49,5 @@ def _caption(shown: ShownEye) -> str:
         return "Click around the disc's edge to outline it."
     if shown.row.status == "pending":
         return "Not analysed yet"
-    reason = shown.entry.summary.reason or "no outlines"
+    reason = (shown.proposal and shown.proposal.summary.reason) or "no outlines"
     return f"{reason[0].upper()}{reason[1:]}. Click the disc to outline it, W to draw, or U for ungradable."

@@ -71,7 +71,7 @@ class GradingScreen(QWidget):
         self._fellow = patients.fellow(row)
         self.view.set_scene(scene_of(shown))
         self.panel.refresh(self._fellow, patients.misfiled(row))
-        self.heatmap_bar.explain(shown.proposal.evidence if shown.proposal else None)
+        self.heatmap_bar.explain(shown.evidence)
         self._adjudication_bar.show_rivals(shown.rivals)
         if self.display.fellow:
             self._fetch_fellow()

@@ -46,5 +46,5 @@ def _circle_to_adjust(marks: Marks | None, name: str, visible: Box) -> Outline:
 
 def _with_new_outline(marks: Marks | None, name: str, outline: Outline) -> Marks:
     if marks and name == "disc" and not outline.box.contains(marks.disc.centre):
-        marks = None  # a disc drawn somewhere else does not drag the old cup along
+        marks = marks.with_another_disc(Marks(outline))  # one drawn somewhere else does not drag the old cup along
     return with_outline(marks, name, outline)

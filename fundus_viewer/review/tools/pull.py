@@ -60,7 +60,7 @@ class PullTool(Tool):
         if shown.marks and (nearest := nearest_outline(shown.marks, point, tolerance)):
             name, _ = nearest
             self.options.mark = name
-            leeway = leeway_for(shown.proposal, shown.marks, name)
+            leeway = leeway_for(shown.evidence, shown.marks, name)
             self._drag = Drag(grip, name, shown.marks, point, self.options.reach, leeway)
 
     def drag_to(self, point: Point) -> None:
@@ -74,16 +74,16 @@ class PullTool(Tool):
 
 
 def nearest_outline(marks: Marks, point: Point, tolerance: float) -> tuple[str, Outline] | None:
-    """The one that a press would take, with its name: from anywhere on the disc, or just outside it."""
-    depth_in_disc = marks.disc.depth_at(point)
-    if depth_in_disc < 0:
-        return ("disc", marks.disc) if depth_in_disc >= -tolerance else None
+    """The one that a press would take, with its name: from anywhere on the disc, or close to any outline."""
+    is_on_disc = marks.disc.depth_at(point) >= 0
     distances = {}
     for kind, outline in marks.outlines():
-        # Where the cup runs along the disc's edge, a press from inside means the cup.
-        head_start = 0.1 * tolerance if kind.inside_disc else 0
-        distances[kind.name, outline] = abs(outline.depth_at(point)) - head_start
-    return min(distances, key=lambda candidate: distances[candidate])
+        distance = abs(outline.depth_at(point))
+        if is_on_disc:  # where the cup runs along the disc's edge, a press from inside means the cup
+            distances[kind.name, outline] = distance - 0.1 * tolerance if kind.inside_disc else distance
+        elif distance <= tolerance and not kind.inside_disc:
+            distances[kind.name, outline] = distance
+    return min(distances, key=lambda candidate: distances[candidate], default=None)
 
 
 def nudge(shown: ShownEye, options: ToolOptions, grip: Grip, towards: Point, amount: float) -> Edit | None:
@@ -96,7 +96,7 @@ def nudge(shown: ShownEye, options: ToolOptions, grip: Grip, towards: Point, amo
     if grip == "move":
         edited = edits.move(outline, (towards[0] * distance, towards[1] * distance))
     elif grip == "swell":
-        edited = edits.swell(outline, distance, leeway_for(shown.proposal, marks, name))
+        edited = edits.swell(outline, distance, leeway_for(shown.evidence, marks, name))
     else:
         ray = edits.ray_towards(outline, tuple(np.add(outline.centre, towards)))
         edited = edits.push(outline, ray, max(distance, -0.5 * float(outline.radii[ray])), options.reach)

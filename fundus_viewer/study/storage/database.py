@@ -15,7 +15,7 @@ APPLICATION_ID = 0x46756E56  # "FunV"
 BUSY_SECONDS = 30
 AMONG = "IN (SELECT value FROM json_each(?))"  # takes any number of values, as one JSON list
 
-Mode = Literal["ro", "rw", "rwc"]  # SQLite's: read only, read and write, or create too
+Mode = Literal["rw", "rwc"]  # SQLite's: read and write, or create too
 
 # Columns hold what queries need. All else is in a record, which can gain fields without a new format.
 _SCHEMA = (

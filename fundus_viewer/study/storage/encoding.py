@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from fundus_viewer.anatomy.marks import KINDS, Marks
+from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.study.revisions import Grading, Revision
 
 Record = TypeVar("Record")
@@ -36,18 +36,11 @@ def decode(stored: bytes | str, kind: type[Record]) -> Record:
 
 
 def mark_texts(marks: Marks) -> dict[str, str]:
-    drawn = {kind.name: base64.b64encode(geometry.to_bytes()).decode() for kind, geometry in marks.drawn()}
-    return drawn | dict.fromkeys(sorted(marks.absent), ABSENT)
+    return {name: base64.b64encode(stored).decode() or ABSENT for name, stored in marks.packed().items()}
 
 
 def marks_from_texts(texts: dict[str, str]) -> Marks:
-    drawn, absent = {}, []
-    for name, kind in KINDS.items():
-        if texts.get(name) == ABSENT:
-            absent.append(name)
-        elif name in texts:
-            drawn[name] = kind.geometry.from_bytes(base64.b64decode(texts[name]))
-    return Marks.of(drawn, absent)
+    return Marks.from_packed({name: b"" if text == ABSENT else base64.b64decode(text) for name, text in texts.items()})
 
 
 def marks_for_digest(marks: Marks | None) -> str:

@@ -89,8 +89,8 @@ def without_cached_summary(db: sqlite3.Connection) -> list[str]:
 
 
 def _summary(db: sqlite3.Connection, entry_id: str, cached: bytes | None) -> Summary:
-    if cached:
-        return decode(cached, Summary)
+    if summary := measured.recall(cached, measured.SUMMARY):
+        return summary
     analysis = read_analysis(db, entry_id)
     return Summary.of(analysis) if analysis else NO_SUMMARY
 

@@ -6,14 +6,27 @@ Each value is stored with the definition that made it, and one of another defini
 import sqlite3
 import zlib
 from collections.abc import Iterable
+from typing import TypeVar
+
+import msgspec
 
 from fundus_viewer.anatomy import measures
 from fundus_viewer.anatomy.measures import Measurements
 from fundus_viewer.study.entries import Summary
-from fundus_viewer.study.storage.encoding import encode
 
 # A new field makes a new definition by itself.
 DEFINITION = zlib.crc32(repr((measures.DEFINITION, Measurements._fields, Summary.__struct_fields__)).encode())
+
+SUMMARY, MEASUREMENTS = msgspec.msgpack.Decoder(Summary), msgspec.msgpack.Decoder(Measurements)
+Value = TypeVar("Value")
+
+
+def recall(record: bytes | None, decoder: msgspec.msgpack.Decoder[Value]) -> Value | None:
+    """A garbled record is only a miss."""
+    try:
+        return decoder.decode(record) if record else None
+    except (msgspec.DecodeError, UnicodeDecodeError, TypeError):
+        return None
 
 
 def joined_to(table: str) -> str:
@@ -23,7 +36,7 @@ def joined_to(table: str) -> str:
 
 def remember(db: sqlite3.Connection, values: Iterable[tuple[str, Summary | Measurements | None]]) -> None:
     """Each value comes with its owner: the id of its entry or revision."""
-    rows = ((owner, DEFINITION, encode(value)) for owner, value in values)
+    rows = ((owner, DEFINITION, msgspec.msgpack.encode(value)) for owner, value in values)
     db.executemany("REPLACE INTO measured (owner, definition, record) VALUES (?, ?, ?)", rows)
 
 

@@ -5,7 +5,7 @@ import json
 import re
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from mmap import mmap
 from pathlib import Path
@@ -39,8 +39,8 @@ def is_outdated(path: Path) -> bool:
         return format_version(db) < FORMAT_VERSION
 
 
-def migrate(path: Path) -> None:
-    """In place, and in one transaction, so that a kill leaves it undone or done.
+def migrate(path: Path, first: Callable[[], object] | None = None) -> None:
+    """In place, and in one transaction, so that a kill leaves it undone or done. `first` runs under its lock.
 
     A window of 0.3.0 that still has the study open can no longer write to it, since the entries have other
     columns. It keeps its edits in the outbox, from where this version takes them.
@@ -48,6 +48,8 @@ def migrate(path: Path) -> None:
     with transaction(path) as db:
         if format_version(db) == FORMAT_VERSION:  # another process was quicker
             return
+        if first:
+            first()
         db.row_factory = sqlite3.Row
         _set_aside(db)
         create_schema(db)

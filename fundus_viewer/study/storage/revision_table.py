@@ -5,11 +5,10 @@ from collections.abc import Iterable
 
 from msgspec.structs import asdict, replace
 
-from fundus_viewer.anatomy.measures import Measurements
 from fundus_viewer.study.entries import Entry
 from fundus_viewer.study.revisions import Grading, Revision
 from fundus_viewer.study.storage import measured
-from fundus_viewer.study.storage.encoding import decode, unseal
+from fundus_viewer.study.storage.encoding import unseal
 from fundus_viewer.study.storage.entry_table import add_entries
 
 IS_HEAD = "NOT EXISTS (SELECT 1 FROM superseded WHERE superseded.id = revisions.id)"
@@ -59,8 +58,8 @@ def _with_measurements(revision: Revision, cached: bytes | None) -> Revision:
     grading = revision.state
     if not isinstance(grading, Grading) or grading.marks is None:
         return revision
-    if cached:
-        return replace(revision, state=replace(grading, measurements=decode(cached, Measurements)))
+    if measurements := measured.recall(cached, measured.MEASUREMENTS):
+        return replace(revision, state=replace(grading, measurements=measurements))
     return replace(revision, state=grading.measured())
 
 

@@ -11,8 +11,14 @@ from fundus_viewer.vision.pipeline.stages import Found, Frame, Reason, Refused
 from fundus_viewer.vision.runner import Runner
 from fundus_viewer.vision.tracing import Trace, sigmoid
 
-# Peak probabilities of a disc, from the least to the most that anything depends on.
-WORTH_A_LOOK, POSSIBLE, LIKELY, CONFIRMED, CLEAR, SURE = 0.1, 0.3, 0.5, 0.8, 0.97, 0.99
+# Peak probabilities of a disc.
+WORTH_A_LOOK = 0.1
+POSSIBLE = 0.3
+LIKELY = 0.5
+CONFIRMED = 0.8
+CLEAR = 0.97
+SURE = 0.99
+
 MIN_DISC_PIXELS = 20
 SURE_EYE_LOGIT = 8
 

@@ -13,7 +13,7 @@ def known_vcdrs(rows: Sequence[Row]) -> list[float]:
     return [row.vcdr for row in rows if row.vcdr is not None]
 
 
-def summary_lines(rows: Sequence[Row], settings: Settings) -> list[tuple[str, str]]:
+def overview_lines(rows: Sequence[Row], settings: Settings) -> list[tuple[str, str]]:
     statuses = Counter(row.status for row in rows)
     lines = [("Eyes", f"{len(rows):,}"), ("Reviewed", f"{sum(row.reviewed for row in rows):,}")]
     if patients := {row.facts.patient for row in rows if row.facts.patient}:
