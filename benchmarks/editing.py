@@ -17,7 +17,7 @@ def drag_worst_point(outlines, truth, reach):
     nearest = truth.points[np.linalg.norm(cup.points[:, None] - truth.points, axis=2).argmin(axis=1)]
     targets = np.where(np.isnan(along)[:, None], nearest, cup.centre + along[:, None] * DIRECTIONS)
     worst = np.hypot(*(targets - cup.points).T).argmax()
-    gesture = Drag("drag", "cup", outlines, tuple(cup.points[worst]), reach)
+    gesture = Drag("pull", "cup", outlines, tuple(cup.points[worst]), reach)
     return gesture.to(tuple(targets[worst]))
 
 

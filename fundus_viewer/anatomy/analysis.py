@@ -10,6 +10,7 @@ from fundus_viewer.anatomy.outline import Box, Floats, Pixels
 
 Eye = Literal["OD", "OS"]
 EYES: tuple[Eye, Eye] = ("OD", "OS")
+Tint = tuple[float, float]  # the logarithms of green over red and of blue over red
 DOUBTFUL = 0.5
 
 
@@ -60,6 +61,7 @@ class Analysis(Struct, frozen=True, kw_only=True, omit_defaults=True):
     marks: Marks | None = None
     reason: str = ""
     stretch: float = 1.0  # the field's width over its height; 1 for a photo that is not stretched
+    tint: Tint | None = None  # around the disc; it helps to tell cameras apart
     tilt_probability: float | None = None
     eye: Eye | None = None
     doubt: float | None = None

@@ -1,14 +1,14 @@
 """Measurements of disc and cup. docs/measurements.md gives the definitions."""
 
 from bisect import bisect
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from fundus_viewer.anatomy.analysis import EYES, Eye
 from fundus_viewer.anatomy.marks import Marks
-from fundus_viewer.anatomy.outline import Floats, Outline, Point, centroid, ellipse_shape, farthest_crossings
+from fundus_viewer.anatomy.outline import Floats
+from fundus_viewer.anatomy.polygons import Polygons
 
 # Raise this when `measure` gives other values for the same marks, so that studies measure theirs again.
 DEFINITION = 1
@@ -16,8 +16,7 @@ DEFINITION = 1
 NO_RIM = 0.02
 DiscSize = Literal["small", "average", "large"]
 
-_DEGREES = np.radians(np.arange(360))
-_COUNTER_CLOCKWISE = np.column_stack([np.cos(_DEGREES), -np.sin(_DEGREES)])
+_COUNTER_CLOCKWISE = -np.arange(360) % 360
 
 _RIM_STEPS = (0.1, 0.2, 0.3, 0.4)  # from stage 5, each one that the narrowest rim reaches is a stage less
 _NO_RIM_STEPS = (45, 91, 181, 271)  # from stage 6, each one that the degrees without rim reach is a stage more
@@ -50,24 +49,33 @@ class Areas(NamedTuple):
 
 
 def measure(marks: Marks, stretch: float = 1.0) -> Measurements:
-    disc, cup = marks.disc, marks.cup
-    ovality, lean = ellipse_shape(disc.points / (stretch, 1))
-    of_disc = Measurements(disc_height=disc.box.height, disc_area=disc.area / stretch, ovality=ovality, lean=lean)
-    rim = rim_profile(marks, stretch)
-    if rim is None:
-        return of_disc
-    return of_disc._replace(
-        vcdr=marks.vcdr,
-        hcdr=cup.box.width / disc.box.width if cup else 0.0,
-        area_cdr=cup.area / disc.area if cup else 0.0,
-        rim_right=_sector_mean(rim, 0),
-        rim_top=_sector_mean(rim, 90),
-        rim_left=_sector_mean(rim, 180),
-        rim_bottom=_sector_mean(rim, 270),
-        rim_min=float(rim.min()),
-        rim_min_angle=int(rim.argmin()),
-        no_rim_degrees=int((rim < NO_RIM).sum()),
-    )
+    [measured] = measure_all(*_disc_and_cup(marks), np.array([stretch]))
+    if marks.knows("cup"):
+        return measured
+    return measured._replace(**Measurements._field_defaults)
+
+
+def measure_all(discs: Polygons, cups: Polygons, stretches: Floats) -> list[Measurements]:
+    discs, cups = discs.narrowed(stretches), cups.narrowed(stretches)
+    disc, disc_heights = discs.shapes(), discs.heights
+    rims = _rim_profiles(discs, cups, disc.centroids)
+    values = {
+        "disc_height": disc_heights,
+        "disc_area": disc.areas,
+        "ovality": disc.ovalities,
+        "lean": disc.leans,
+        "vcdr": cups.heights / disc_heights,
+        "hcdr": cups.widths / discs.widths,
+        "area_cdr": cups.areas / disc.areas,
+        "rim_right": _sector_means(rims, 0),
+        "rim_top": _sector_means(rims, 90),
+        "rim_left": _sector_means(rims, 180),
+        "rim_bottom": _sector_means(rims, 270),
+        "rim_min": rims.min(axis=1),
+        "rim_min_angle": rims.argmin(axis=1),
+        "no_rim_degrees": (rims < NO_RIM).sum(axis=1),
+    }
+    return list(map(Measurements, *(values[name].tolist() for name in Measurements._fields)))
 
 
 def rim_profile(marks: Marks, stretch: float = 1.0) -> Floats | None:
@@ -78,21 +86,26 @@ def rim_profile(marks: Marks, stretch: float = 1.0) -> Floats | None:
     """
     if not marks.knows("cup"):
         return None
-    centre = centroid(marks.disc.points)
-    to_disc = _edge_distances(marks.disc, centre, stretch)
-    to_cup = _edge_distances(marks.cup, centre, stretch) if marks.cup else 0
-    diameters = to_disc + np.roll(to_disc, 180)
-    return np.asarray(np.maximum(to_disc - to_cup, 0) / np.maximum(diameters, 1e-9))
+    discs, cups = (polygons.narrowed(np.array([stretch])) for polygons in _disc_and_cup(marks))
+    [profile] = _rim_profiles(discs, cups, discs.shapes().centroids)
+    return profile
 
 
-@lru_cache(maxsize=8)  # during a drag, every frame asks twice, and one of the outlines stays the same
-def _edge_distances(outline: Outline, centre: Point, stretch: float) -> Floats:
-    directions = _COUNTER_CLOCKWISE * (stretch, 1)
-    return farthest_crossings(outline.points, centre, directions / np.hypot(*directions.T)[:, None])
+def _disc_and_cup(marks: Marks) -> tuple[Polygons, Polygons]:
+    """No cup measures as one of no size."""
+    cup = marks.cup.points if marks.cup else np.zeros((3, 2))
+    return Polygons.one(marks.disc.points), Polygons.one(cup)
 
 
-def _sector_mean(rim: Floats, middle: int) -> float:
-    return float(rim[np.arange(middle - 45, middle + 46)].mean())
+def _rim_profiles(discs: Polygons, cups: Polygons, centres: Floats) -> Floats:
+    to_disc, to_cup = discs.radii(centres, 360), cups.radii(centres, 360)
+    diameters = to_disc + np.roll(to_disc, 180, axis=1)
+    clockwise = np.maximum(to_disc - to_cup, 0) / np.maximum(diameters, 1e-9)
+    return clockwise.take(_COUNTER_CLOCKWISE, axis=1)
+
+
+def _sector_means(rims: Floats, middle: int) -> Floats:
+    return rims.take(np.arange(middle - 45, middle + 46), axis=1).mean(axis=1)
 
 
 def areas(measurements: Measurements, pixel_size: float = 1) -> Areas:

@@ -13,13 +13,16 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.floating]
+from fundus_viewer.anatomy.polygons import Floats as Floats
+from fundus_viewer.anatomy.polygons import Polygons
+
 Pixels = NDArray[np.uint8]
 Point = tuple[float, float]
 
 RAYS = 96
 ANGLES = np.arange(RAYS) * 2 * np.pi / RAYS
-DIRECTIONS = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
+_COSINES, _SINES = np.cos(ANGLES), np.sin(ANGLES)
+DIRECTIONS = np.column_stack([_COSINES, _SINES])
 MIN_RADIUS = 0.25
 _STORED = np.dtype([("centre", "<f8", 2), ("radii", "<f4", RAYS)])  # then a byte for each pin
 
@@ -89,7 +92,8 @@ class Outline:
         """The polygon as seen from `centre`, which defaults to its centroid."""
         polygon = np.asarray(points, float)
         centre = centre or centroid(polygon)
-        return cls(centre, farthest_crossings(polygon, centre, DIRECTIONS))
+        [radii] = Polygons.one(polygon).radii(np.array([centre]), RAYS)
+        return cls(centre, radii)
 
     @classmethod
     def from_mask(cls, mask: NDArray[np.bool_]) -> "Outline | None":
@@ -176,6 +180,32 @@ class Outline:
         window[self.depth(x[None], y[:, None]) >= 0] = level
 
 
+class OutlineStack(NamedTuple):
+    """Many outlines as two arrays, with a row for each."""
+
+    centres: Floats
+    radii: Floats
+
+    @classmethod
+    def from_bytes(cls, stored: Sequence[bytes]) -> "OutlineStack":
+        """Of outlines without pins."""
+        records = np.frombuffer(b"".join(stored), _STORED)
+        return cls(records["centre"], records["radii"])
+
+    def to_bytes(self) -> list[bytes]:
+        records = np.empty(len(self.radii), _STORED)
+        records["centre"], records["radii"] = self
+        return records.view(f"V{_STORED.itemsize}").tolist()
+
+    def with_radii(self, radii: Floats) -> "OutlineStack":
+        """In single precision, as an `Outline` has them."""
+        return OutlineStack(self.centres, np.maximum(radii, MIN_RADIUS).astype(np.float32))
+
+    def polygons(self) -> Polygons:
+        radii = self.radii.astype(float)
+        return Polygons(self.centres[:, :1] + radii * _COSINES, self.centres[:, 1:] + radii * _SINES)
+
+
 def centroid(polygon: Floats) -> Point:
     moments = cv2.moments((polygon - polygon[0]).astype(np.float32))
     if abs(moments["m00"]) < 1e-6:
@@ -203,11 +233,6 @@ def crossings(polygon: Floats, origin: Point, directions: Floats) -> Floats:
     return distances
 
 
-def farthest_crossings(polygon: Floats, origin: Point, directions: Floats) -> Floats:
-    """Where each ray leaves the polygon for good; 0 for a ray that misses it."""
-    return np.fmax.reduce(crossings(polygon, origin, directions), axis=1, initial=0)
-
-
 def along_rays(image: Floats, centre: Point, reach: float, count: int, outside: float = 0) -> tuple[Floats, float]:
     """`count` evenly spaced samples of the image on each ray, and the distance between them."""
     step = reach / count
@@ -220,15 +245,9 @@ def along_rays(image: Floats, centre: Point, reach: float, count: int, outside: 
 
 
 def ellipse_shape(points: Floats) -> tuple[float, float]:
-    """Short over long axis of the ellipse with the polygon's second moments, and the long axis's lean.
-
-    The lean is in degrees from vertical, positive when the top points to the image's right.
-    """
-    moments = cv2.moments((points - points[0]).astype(np.float32))
-    xx, xy, yy = moments["mu20"], moments["mu11"], moments["mu02"]
-    gap = np.hypot(xx - yy, 2 * xy)
-    ovality = np.sqrt(max(xx + yy - gap, 0) / (xx + yy + gap))
-    return float(ovality), float(np.degrees(np.arctan2(-2 * xy, yy - xx) / 2))
+    """One polygon's ovality and lean."""
+    shapes = Polygons.one(points).shapes()
+    return shapes.ovalities.item(), shapes.leans.item()
 
 
 def overlap_area(a: Outline, b: Outline) -> float:

@@ -1,8 +1,9 @@
-"""Telling whether two photos show the same eye, by the vessels around the disc."""
+"""How alike two photos are around the disc: the vessels tell one eye, and the tint one camera."""
 
 import cv2
 import numpy as np
 
+from fundus_viewer.anatomy.analysis import Tint
 from fundus_viewer.anatomy.outline import Box, Floats, Outline, Pixels
 from fundus_viewer.photos.photo import Photo
 
@@ -24,3 +25,10 @@ def vessel_pattern(photo: Photo, disc: Outline | None) -> Floats:
     pattern = cv2.resize(vessels(photo.cut(box, 64, 64), 7), (32, 32), interpolation=cv2.INTER_AREA)
     pattern = cv2.GaussianBlur(pattern, (0, 0), 0.7) - cv2.GaussianBlur(pattern, (0, 0), 3)
     return np.asarray(pattern / max(float(np.linalg.norm(pattern)), 1e-6), np.float32)
+
+
+def tint_of(crop: Pixels) -> Tint:
+    unlit = cv2.inRange(crop, np.zeros(3), np.full(3, 10.0))
+    *colour, _ = cv2.mean(crop, mask=cv2.bitwise_not(unlit))
+    red, green, blue = np.log(np.add(colour, 8)).tolist()  # some cameras have next to no blue
+    return round(green - red, 3), round(blue - red, 3)

@@ -17,11 +17,11 @@ CUT_OFF = "the file is cut off or damaged"
 
 
 class PhotoError(FundusError):
-    """A file that yields no photo. `passing` marks a read error that is worth another try."""
+    """A file that yields no photo. `transient` marks a read error that is worth another try."""
 
-    def __init__(self, cause: str, *, passing: bool = False) -> None:
+    def __init__(self, cause: str, *, transient: bool = False) -> None:
         super().__init__(cause)
-        self.passing = passing
+        self.transient = transient
 
 
 class PhotoReplaced(PhotoError):

@@ -76,7 +76,7 @@ def _read_bytes(path: Path) -> bytes:
 
 
 def _unreadable(error: OSError) -> PhotoError:
-    return PhotoError(f"the file cannot be read: {error.strerror}", passing=True)
+    return PhotoError(f"the file cannot be read: {error.strerror}", transient=True)
 
 
 def _check_header(path: Path) -> None:
@@ -101,7 +101,7 @@ def _failing_alone() -> Iterator[None]:
     except UnidentifiedImageError as error:
         raise PhotoError("the file is no image in a known format, or its header is damaged") from error
     except MemoryError as error:
-        raise PhotoError("there is too little memory to decode it", passing=True) from error
+        raise PhotoError("there is too little memory to decode it", transient=True) from error
     except Exception as error:
         if isinstance(error, OSError) and error.errno:  # the system's own; decoders raise theirs without a number
             raise _unreadable(error) from error

@@ -10,7 +10,7 @@ from fundus_viewer.review.session import Session
 from fundus_viewer.review.tools.draw import DrawTool
 from fundus_viewer.review.tools.point import PointTool
 from fundus_viewer.review.tools.pull import PullTool, nudge
-from fundus_viewer.review.tools.tool import Edit, Grip, PointedAt, Tool, ToolOptions
+from fundus_viewer.review.tools.tool import FIRST_MARK, Edit, Grip, PointedAt, Tool, ToolOptions
 
 
 class Editor:
@@ -39,7 +39,7 @@ class Editor:
         if shown is None or isinstance(self.tool, tool):
             self.cancel()
             return
-        if shown.marks is None:
+        if tool is DrawTool and shown.marks is None:
             self.options.mark = "disc"
         self._take_up(tool)
 
@@ -63,7 +63,7 @@ class Editor:
     def click(self, point: Point) -> None:
         if (shown := self._session.editable) is None:
             return
-        if isinstance(self.tool, PullTool) and not (shown.marks or shown.is_settled or shown.rivals):
+        if isinstance(self.tool, PullTool) and not (shown.marks or shown.is_finished or shown.rivals):
             self.toggle(DrawTool if self._session.viewer.hide_model else PointTool)  # there is nothing to pull yet
         if result := self.tool.click(shown, point):
             self._finish(result)
@@ -105,5 +105,6 @@ class Editor:
         """A gesture never carries over to another eye."""
         on_screen = self._session.shown.entry.id if self._session.shown else None
         if on_screen != self._eye_on_screen:
-            self._eye_on_screen, self.options.mark = on_screen, ToolOptions.mark
+            self._eye_on_screen = on_screen
+            self.options.mark = FIRST_MARK
             self.cancel()

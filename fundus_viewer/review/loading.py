@@ -26,7 +26,7 @@ class LoadedEye:
     analysis: Analysis | None = None
     heads: list[Revision] | None = None  # None when the study could not be read
     problem: str = ""
-    passing: bool = False  # the problem may be gone at the next try
+    transient: bool = False  # the problem may be gone at the next try
     replaced: bool = False  # the file holds another picture than the entry's
 
 
@@ -57,8 +57,8 @@ class EyeLoader:
             eye = replace(eye, entry=self._study.entry(entry.id) or entry)
             return self._with_photo(eye)
         except FundusError as error:
-            passing = error.passing if isinstance(error, PhotoError) else True
-            return replace(eye, problem=f"{eye.entry.path}: {error}", passing=passing)
+            transient = error.transient if isinstance(error, PhotoError) else True
+            return replace(eye, problem=f"{eye.entry.path}: {error}", transient=transient)
 
     def _with_photo(self, eye: LoadedEye) -> LoadedEye:
         if eye.entry.missing:

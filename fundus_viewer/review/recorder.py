@@ -37,12 +37,12 @@ class Recorder:
     def redo(self, entry_id: str, line: Line) -> str:
         return self._replay("redid", self._undo.redo(entry_id, line))
 
-    def state_facts(self, entry_id: str, action: str, facts: Facts) -> None:
+    def save_facts(self, entry_id: str, action: str, facts: Facts) -> None:
         self._save([self._revision(entry_id, "facts", action, facts)])
 
     def leave_out(self, entry_id: str, left_out: bool) -> None:
         facts = replace(combined_facts(self._heads(entry_id)), left_out=left_out)
-        self.state_facts(entry_id, "left out of retraining" if left_out else "took back into retraining", facts)
+        self.save_facts(entry_id, "left out of retraining" if left_out else "took back into retraining", facts)
 
     @property
     def _grader(self) -> str:

@@ -44,7 +44,7 @@ class Session:
         self.current: str | None = None
         self.shown: ShownEye | None = None  # None until the current eye has loaded
         self.adjudicating = False
-        self._led_here: Step | None = None  # the acceptance that moved on to this eye
+        self._arrived_by: Step | None = None  # the acceptance that moved on to this eye
         self._changing_grader = False
         self._analysed: deque[tuple[float, Entry]] = deque(maxlen=5000)  # what a slow reload may have missed
 
@@ -73,7 +73,7 @@ class Session:
 
     def go_to(self, entry_id: str | None) -> None:
         if entry_id and entry_id in self.listing.rows and entry_id != self.current:
-            self.current, self.shown, self._led_here = entry_id, None, None
+            self.current, self.shown, self._arrived_by = entry_id, None, None
             self.saver.remember(last_eye_key(self.viewer.grader), entry_id)
             self.moved.emit()
             self.changed.emit()
@@ -146,7 +146,7 @@ class Session:
             return False
         step = self._record(self.editable, decision)
         self.step(1)
-        self._led_here = step
+        self._arrived_by = step
         return True
 
     def accept_in_grid(self, eyes: Sequence[LoadedEye]) -> None:
@@ -156,21 +156,21 @@ class Session:
             if not shown.grading.status and (accepted := decisions.accept(shown)):
                 changes.append(Change(shown.entry.id, shown.grading, replace(accepted.grading, in_grid=True)))
         if changes:
-            self._led_here = Step("accepted in the grid", self.line, tuple(changes))
-            self.recorder.record(self._led_here)
+            self._arrived_by = Step("accepted in the grid", self.line, tuple(changes))
+            self.recorder.record(self._arrived_by)
 
     def restore(self, revision: Revision) -> None:
         """Make an earlier state the newest one. History only ever grows."""
         if isinstance(revision.state, Facts):
-            self.recorder.state_facts(revision.entry, decisions.RESTORED, revision.state)
+            self.recorder.save_facts(revision.entry, decisions.RESTORED, revision.state)
         else:
             self.decide(decisions.restore, revision)
 
     def undo(self) -> str:
         """Undo on this eye, or take back the acceptance that led here. Gives the action, or nothing."""
         entry_id = self.current or ""
-        if self._led_here and self._led_here is self.recorder.last_step:
-            entry_id = self._led_here.changes[0].entry
+        if self._arrived_by and self._arrived_by is self.recorder.last_step:
+            entry_id = self._arrived_by.changes[0].entry
         action = self.recorder.undo(entry_id, self.line)
         self.go_to(entry_id)
         return action

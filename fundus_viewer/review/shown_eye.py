@@ -74,7 +74,7 @@ class ShownEye:
         return self.marks is not None or self.grading.is_final
 
     @property
-    def is_settled(self) -> bool:
+    def is_finished(self) -> bool:
         """Nothing more is asked of this grader."""
         return self.grading.is_final or self.row.status == "ungradable"
 

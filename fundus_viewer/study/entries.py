@@ -2,45 +2,12 @@
 
 from collections.abc import Iterable
 
-from msgspec import Struct, msgpack
+from msgspec import Struct
 from msgspec.structs import replace
 
-from fundus_viewer.anatomy.analysis import Analysis, Eye
-from fundus_viewer.anatomy.marks import Marks
-from fundus_viewer.anatomy.measures import Measurements, measure
+from fundus_viewer.anatomy.summary import Summary
 from fundus_viewer.photos.photo import NO_METADATA, Metadata, Photo
 from fundus_viewer.photos.scanning import natural_key
-
-
-class Summary(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
-    """An analysis without its evidence, and with its measurements. It is derived, and only ever cached."""
-
-    reason: str = ""
-    stretch: float = 1.0
-    tilt_probability: float | None = None
-    eye: Eye | None = None
-    doubt: float | None = None
-    remarks: tuple[str, ...] = ()
-    measurements: Measurements | None = None
-    packed_marks: bytes = b""  # a list of 100,000 eyes unpacks only the few that it shows
-
-    @property
-    def marks(self) -> Marks | None:
-        return Marks.from_packed(msgpack.decode(self.packed_marks)) if self.packed_marks else None
-
-    @classmethod
-    def of(cls, analysis: Analysis) -> "Summary":
-        return cls(
-            reason=analysis.reason,
-            stretch=analysis.stretch,
-            tilt_probability=analysis.tilt_probability,
-            eye=analysis.eye,
-            doubt=analysis.doubt,
-            remarks=analysis.remarks,
-            measurements=measure(analysis.marks, analysis.stretch) if analysis.marks else None,
-            packed_marks=msgpack.encode(analysis.marks.packed()) if analysis.marks else b"",
-        )
-
 
 NO_SUMMARY = Summary()
 _SECOND_EYE = "-2"  # after the id of the photo's first eye
@@ -59,7 +26,7 @@ class Entry(Struct, frozen=True, kw_only=True, gc=False):  # the collector need 
     height: int = 0
     metadata: Metadata = NO_METADATA
     error: str = ""  # why the file cannot be read
-    tried: str = ""  # the last model that dealt with the file; empty after a passing read error
+    tried: str = ""  # the last model that dealt with the file; empty after a transient read error
     model: str = ""  # the model whose analysis the study holds
     summary: Summary = NO_SUMMARY
 

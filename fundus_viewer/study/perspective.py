@@ -25,7 +25,7 @@ class Viewer:
     def sees(self, revisions: Sequence[Revision]) -> Sequence[Revision]:
         if not self.masked:
             return revisions
-        return [each for each in revisions if each.line == "facts" or each.is_followed_by("grading", self.grader)]
+        return [each for each in revisions if each.line == "facts" or each.is_on_line_of("grading", self.grader)]
 
 
 SEES_ALL = Viewer()  # as the commands do

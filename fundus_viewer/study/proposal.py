@@ -5,7 +5,8 @@ from msgspec.structs import replace
 
 from fundus_viewer.anatomy.analysis import Analysis, says_tilted
 from fundus_viewer.anatomy.marks import Marks
-from fundus_viewer.study.entries import Entry, Summary
+from fundus_viewer.anatomy.summary import Summary
+from fundus_viewer.study.entries import Entry
 from fundus_viewer.study.perspective import Perspective
 from fundus_viewer.study.revisions import UNTOUCHED, Grading
 

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from fundus_viewer.anatomy.analysis import Analysis
 from fundus_viewer.anatomy.outline import Box
+from fundus_viewer.anatomy.summary import Summary
 from fundus_viewer.photos.outcome import Outcome
 from fundus_viewer.photos.photo import Photo
-from fundus_viewer.study.entries import UNCHECKED, Entry, Summary
+from fundus_viewer.study.entries import UNCHECKED, Entry
 from fundus_viewer.study.storage.encoding import encode
 from fundus_viewer.study.storage.entry_table import read_entries, remove_if_untouched, write_analysis, write_entries
 from fundus_viewer.study.storage.revision_table import IS_DECIDED, IS_HEAD, read_revisions
@@ -26,7 +27,7 @@ def store_results(study: Study, model: str, results: Iterable[tuple[Entry, Outco
                 continue  # moved or replaced since it was asked for
             photo, error = outcome.photo, outcome.error
             if photo is None:
-                tried = "" if error and error.passing else model
+                tried = "" if error and error.transient else model
                 entries = [replace(entry, error=str(error), tried=tried) for entry in of_file]
             elif not all(photo.may_be(entry.fingerprint) for entry in of_file):
                 entries = [replace(entry, size=UNCHECKED) for entry in of_file]

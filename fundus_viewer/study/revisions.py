@@ -142,14 +142,14 @@ class Revision(Struct, frozen=True, kw_only=True):
         assert isinstance(self.state, Grading)
         return self.state
 
-    def is_followed_by(self, line: Line, grader: str) -> bool:
+    def is_on_line_of(self, line: Line, grader: str) -> bool:
         """Whether this person's next revision on that line continues from here."""
         return self.line == line and (line != "grading" or same_grader(self.grader, grader))
 
 
 def own_heads(heads: Sequence[Revision], line: Line, grader: str) -> list[Revision]:
     """The heads that this person's next revision on a line follows; the one to show comes first."""
-    own = [head for head in heads if head.is_followed_by(line, grader)]
+    own = [head for head in heads if head.is_on_line_of(line, grader)]
     return sorted(own, key=lambda head: (head.depth, head.id), reverse=True)
 
 

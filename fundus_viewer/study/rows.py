@@ -164,7 +164,8 @@ def make_row(entry: Entry, heads: Sequence[Revision], perspective: Perspective) 
 def row_of_one_grading(entry: Entry, head: Revision, heads: Sequence[Revision], perspective: Perspective) -> Row:
     """The row as it would be if nobody else had graded the eye."""
     facts = [other for other in heads if other.line == "facts"]
-    return make_row(entry, [replace(head, line="grading"), *facts], perspective)
+    as_plain_grading = replace(head, line="grading")  # an adjudication alone would have nothing to settle
+    return make_row(entry, [as_plain_grading, *facts], perspective)
 
 
 def load_rows(study: Study, viewer: Viewer = SEES_ALL) -> list[Row]:

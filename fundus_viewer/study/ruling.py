@@ -135,7 +135,10 @@ def _with_remarks(grading: Grading, everyone: Sequence[Grading]) -> Grading:
 
 
 def _outcome(grading: Grading) -> str:
-    """A digest of what can be disputed, so that a new note does not reopen an adjudication. It is stored."""
+    """A digest of what can be disputed, so that a new note does not reopen an adjudication.
+
+    Adjudications store it: whatever is added here must leave it as it was for the gradings that they ruled on.
+    """
     marks = "ungradable" if grading.status == "ungradable" else marks_for_digest(grading.marks)
     return hashlib.sha256(f"{marks} {grading.tilted}".encode()).hexdigest()[:16]
 

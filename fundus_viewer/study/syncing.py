@@ -97,7 +97,7 @@ def _identify(study: Study, files: dict[str, PhotoFile], report: Reporter) -> di
         try:
             photos[path] = read_photo(study.root / path, min_side=1).without_pixels()
         except PhotoError as error:
-            photos[path] = PhotoError(str(error), passing=error.passing)  # the original's traceback holds the bytes
+            photos[path] = PhotoError(str(error), transient=error.transient)  # the original's traceback holds the bytes
         report(Progress("Recognising photos", len(photos), len(files)))
     return photos
 
@@ -120,7 +120,7 @@ def _find_again(loose: list[Entry], files: dict[str, PhotoFile], photos: dict[st
     found = []
     for entry in loose:
         photo = photos.get(entry.path)
-        if entry.fingerprint and isinstance(photo, PhotoError) and photo.passing and not entry.missing:
+        if entry.fingerprint and isinstance(photo, PhotoError) and photo.transient and not entry.missing:
             found.append(entry)  # it cannot be checked now; the next scan tries again
         elif entry.fingerprint:
             former_files[entry.fingerprint][entry.path].append(entry)

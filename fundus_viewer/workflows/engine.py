@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from fundus_viewer.vision.pipeline.analyzer import Analyzer
 
 BACKUP_SECONDS = 600
-PASSING_ERROR_SECONDS = 20
+TRANSIENT_ERROR_SECONDS = 20
 
 
 # What the window asks for.
@@ -87,7 +87,7 @@ class Engine:
             try:
                 if self._is_due:
                     self._analyse()
-                elif self._requests.poll(PASSING_ERROR_SECONDS if self._should_retry else BACKUP_SECONDS):
+                elif self._requests.poll(TRANSIENT_ERROR_SECONDS if self._should_retry else BACKUP_SECONDS):
                     self._obey()
                 else:
                     self._is_due = self._should_retry and not self._is_cancelled

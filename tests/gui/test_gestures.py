@@ -1,14 +1,14 @@
 import cv2
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel
 
 from fundus_viewer.anatomy.outline import Box, Outline, dice
 from harness.samples import report, run
-from harness.window import BOTTOM, CONTROL, NO_BUTTON, PLAIN, RIGHT, SHIFT, TOP, wait
+from harness.window import BOTTOM, CONTROL, LEFT, NO_BUTTON, PLAIN, RIGHT, SHIFT, TOP, wait
 
 
 def picture(widget):
@@ -97,6 +97,14 @@ def test_one_click_outlines_a_missed_disc(grader):
     grader.click(np.add(proposal.disc.centre, (12, -9)))
     wait(lambda: grader.session.shown.grading.pointed_analysis)
     assert dice(grader.marks.disc, proposal.disc) > 0.97
+
+
+def test_a_press_with_one_tool_is_no_click_with_the_next(grader):
+    beside_the_disc = np.add(grader.marks.disc.centre, (0, 90))
+    grader.drag(beside_the_disc, release=False)
+    grader.press("W")
+    grader.mouse(QEvent.Type.MouseButtonRelease, beside_the_disc, LEFT)
+    assert grader.screen.editor.tool.takes_enter and grader.screen.editor.tool.clicks == []
 
 
 def test_verdicts_and_a_note_reach_the_report(grader, folder):

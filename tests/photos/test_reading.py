@@ -206,7 +206,7 @@ def test_a_read_error_in_a_large_files_header_is_worth_another_try(tmp_path, mon
     monkeypatch.setattr(type(path), "open", lambda *_: DroppedShare())
     with pytest.raises(PhotoError, match="cannot be read: Input/output error") as caught:
         read_photo(path)
-    assert caught.value.passing
+    assert caught.value.transient
 
 
 def test_a_program_that_imports_us_keeps_pillows_size_guard(tmp_path, monkeypatch):

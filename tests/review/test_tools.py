@@ -8,7 +8,7 @@ from fundus_viewer.review.editor import Editor
 from fundus_viewer.review.tools.draw import DrawTool
 from fundus_viewer.review.tools.point import PointTool
 from fundus_viewer.review.tools.pull import PullTool
-from harness.samples import Windowless
+from harness.samples import Windowless, retina, save
 
 VISIBLE = Box(0, 0, 800, 800)
 
@@ -21,7 +21,7 @@ def session(folder):
 
 def test_a_pull_is_only_a_preview_until_it_is_released(session):
     editor, (top, _) = Editor(session), session.shown.marks.cup.poles
-    editor.press(tuple(top), "drag", tolerance=5)
+    editor.press(tuple(top), "pull", tolerance=5)
     editor.drag_to(tuple(top - (0, 6)))
     preview = editor.tool.preview
     assert preview.cup.box.top == pytest.approx(top[1] - 6, abs=0.3) and session.row.status == "automatic"
@@ -32,7 +32,7 @@ def test_a_pull_is_only_a_preview_until_it_is_released(session):
 
 def test_a_drag_never_carries_over_to_the_next_eye(session):
     editor, (top, _) = Editor(session), session.shown.marks.cup.poles
-    editor.press(tuple(top), "drag", tolerance=5)
+    editor.press(tuple(top), "pull", tolerance=5)
     editor.drag_to(tuple(top - (0, 6)))
     session.step(1)
     editor.release()
@@ -59,3 +59,12 @@ def test_pointing_asks_for_an_outline_once(session):
     editor.click((10, 20))
     editor.click((30, 40))
     assert asked == [(10, 20)]
+
+
+def test_the_cup_stays_in_hand_when_a_missed_disc_is_clicked(tmp_path):
+    save(tmp_path / "photos" / "not analysed.jpg", retina())
+    with Windowless(tmp_path / "photos") as session:
+        editor, asked = Editor(session), []
+        editor.pointed.connect(lambda point: asked.append(point))
+        editor.click((10, 20))
+    assert (asked, editor.options.mark) == ([(10, 20)], "cup")

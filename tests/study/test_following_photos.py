@@ -82,7 +82,7 @@ def test_a_study_file_elsewhere_leaves_the_folder_alone(tmp_path):
     assert os.listdir(tmp_path / "p") == ["a.jpg"]
 
 
-def test_a_read_only_folder_works_and_a_passing_error_is_tried_again(folder, home):
+def test_a_read_only_folder_works_and_a_transient_error_is_tried_again(folder, home):
     grade(folder, "Ann", 0.7)
     save(folder / "new.jpg", another_eye(5)).chmod(0)
     for path in (folder, folder / "fundus-study"):

@@ -13,7 +13,7 @@ import pytest
 from fundus_viewer.anatomy import measures
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.outline import Outline
-from fundus_viewer.study.entries import Summary
+from fundus_viewer.anatomy.summary import Summary
 from fundus_viewer.study.opening import open_study
 from fundus_viewer.study.storage import measured
 from harness.samples import another_eye, grade, report, run, save

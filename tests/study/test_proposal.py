@@ -5,9 +5,9 @@ import pytest
 from PIL import Image
 
 from fundus_viewer.anatomy.analysis import Analysis
+from fundus_viewer.anatomy.summary import Summary
 from fundus_viewer.study import proposal
 from fundus_viewer.study.agreement import agreements
-from fundus_viewer.study.entries import Summary
 from fundus_viewer.study.opening import open_study
 from fundus_viewer.study.revisions import Revision
 from fundus_viewer.study.rows import load_rows
@@ -24,7 +24,9 @@ def test_whatever_is_proposed_reaches_window_report_masks_queue_and_agreement(fo
     def changed(model, summary, evidence):
         larger = with_cup_scaled(summary.marks, 0.8 / summary.marks.vcdr)
         return plain(
-            model=model, summary=Summary.of(Analysis(model=model, region=None, marks=larger)), evidence=evidence
+            model=model,
+            summary=Summary.of(Analysis(model=model, region=larger.disc.box, marks=larger)),
+            evidence=evidence,
         )
 
     monkeypatch.setattr(proposal, "Proposal", changed)

@@ -53,10 +53,10 @@ class EyeFetcher(QObject):
 
     def _show(self, neighbours: list[Entry], loaded: LoadedEye) -> None:
         self._session.show(loaded)
-        if (loaded.replaced or loaded.passing) and loaded.entry not in self._rescanned_for:
+        if (loaded.replaced or loaded.transient) and loaded.entry not in self._rescanned_for:
             self._rescanned_for.add(loaded.entry)
             self._engine.analyse()  # its scan finds a photo that has been moved or replaced
-        if loaded.passing:
+        if loaded.transient:
             self._retry.start()
         for entry in neighbours:
             self._for_neighbours.run(partial(self._read_ahead, entry))

@@ -13,7 +13,7 @@ from fundus_viewer.review.tools.tool import Grip
 
 _NOTHING_TO_UNDO = "There is nothing to take back on this eye."
 _ARROWS = {"Up": (0, -1), "Down": (0, 1), "Left": (-1, 0), "Right": (1, 0)}
-_WITH_ARROWS: dict[str, tuple[Grip, float]] = {"Shift": ("drag", 1), "Alt": ("drag", -1), "Ctrl": ("move", 1)}
+_WITH_ARROWS: dict[str, tuple[Grip, float]] = {"Shift": ("pull", 1), "Alt": ("pull", -1), "Ctrl": ("move", 1)}
 
 
 def undo(screen: GradingScreen) -> None:

@@ -12,13 +12,12 @@ from fundus_viewer.gui.menus.command import Command
 from fundus_viewer.gui.screen.grading_screen import GradingScreen
 from fundus_viewer.review import decisions
 from fundus_viewer.review.shown_eye import ShownEye
-from fundus_viewer.review.tools.draw import DrawTool
 from fundus_viewer.study.revisions import FINDINGS
 
 
 def accept(screen: GradingScreen) -> None:
     session, before = screen.session, screen.session.current
-    if isinstance(screen.editor.tool, DrawTool):
+    if screen.editor.tool.takes_enter:
         screen.editor.confirm(screen.view.visible_box())
     elif not session.decide_and_go_on(decisions.accept):
         screen.say("There are no outlines to accept yet.")

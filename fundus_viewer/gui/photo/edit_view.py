@@ -10,7 +10,6 @@ from fundus_viewer.anatomy.outline import Point
 from fundus_viewer.gui.photo import overlays
 from fundus_viewer.gui.photo.display import DisplayOptions
 from fundus_viewer.gui.photo.photo_view import PhotoView, wheel_factor
-from fundus_viewer.gui.photo.scene import Scene
 from fundus_viewer.review.editor import Editor
 from fundus_viewer.review.tools.pull import PullTool, nearest_outline
 from fundus_viewer.review.tools.tool import Grip
@@ -22,7 +21,7 @@ CLICK_PIXELS = 3
 class EditView(PhotoView):
     def __init__(self, editor: Editor, display: DisplayOptions) -> None:
         super().__init__(display)
-        self._editor = editor
+        self._editor, self._tool = editor, editor.tool
         self._click_from: QPointF | None = None  # where the button went down, while this may still be a click
         self._hover: Point | None = None
         self.setMouseTracking(True)
@@ -30,18 +29,12 @@ class EditView(PhotoView):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         editor.changed.connect(self._mirror)
 
-    def set_scene(self, scene: Scene) -> None:
-        if scene.entry_id != self.scene.entry_id:
-            self._click_from = None  # a press on one eye is no click on the next
-        super().set_scene(scene)
-
     def finish_drag(self) -> None:
         if self._editor.tool.is_dragging:
             self._click_from = None
             self._editor.release()
 
     def cancel(self) -> None:
-        self._click_from = None
         self._editor.cancel()
 
     def forget_hover(self) -> None:
@@ -114,6 +107,9 @@ class EditView(PhotoView):
         self.forget_hover()
 
     def _mirror(self) -> None:
+        if self._editor.tool is not self._tool:
+            self._tool = self._editor.tool
+            self._click_from = None  # a press with one tool, or on one eye, is no click with the next
         is_pulling = isinstance(self._editor.tool, PullTool)
         self.setCursor(Qt.CursorShape.ArrowCursor if is_pulling else Qt.CursorShape.CrossCursor)
         self.update()
@@ -139,4 +135,4 @@ def _grip(event: QMouseEvent) -> Grip:
         return "redraw"
     if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
         return "swell"
-    return "move" if event.modifiers() & Qt.KeyboardModifier.ControlModifier else "drag"
+    return "move" if event.modifiers() & Qt.KeyboardModifier.ControlModifier else "pull"

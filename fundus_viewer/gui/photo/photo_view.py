@@ -179,7 +179,7 @@ class PhotoView(QWidget):
         scene = self.scene
         for kind, geometry in marks.drawn():
             points, colour = self.to_screen(geometry.points), QColor(*kind.colour)
-            unsure = None if scene.is_settled else unsure_points(scene.evidence, scene.proposed, marks, kind)
+            unsure = None if scene.is_finished else unsure_points(scene.evidence, scene.proposed, marks, kind)
             overlays.draw_outline(painter, points, colour, 2.4 if kind.name == self.active_mark() else 1.6, unsure)
             overlays.draw_dots(painter, points[list(geometry.pins)], colour)
         if self.display.calipers:

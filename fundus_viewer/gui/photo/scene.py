@@ -19,7 +19,7 @@ class Scene:
     rivals: Sequence[Marks | None] = ()
     focus: Marks | None = None  # where to zoom, even if no marks are shown
     caption: str = ""
-    is_settled: bool = False
+    is_finished: bool = False
 
 
 def scene_of(shown: ShownEye) -> Scene:
@@ -34,7 +34,7 @@ def scene_of(shown: ShownEye) -> Scene:
         rivals=rivals,
         focus=next((marks for marks in places if marks), None),
         caption=_caption(shown),
-        is_settled=shown.is_settled,
+        is_finished=shown.is_finished,
     )
 
 

@@ -11,6 +11,8 @@ from fundus_viewer.review.tools.tool import Edit, Tool
 
 
 class DrawTool(Tool):
+    takes_enter = True
+
     @property
     def guidance(self) -> str:
         return (

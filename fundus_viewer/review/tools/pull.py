@@ -12,7 +12,7 @@ from fundus_viewer.review.leeway import leeway_for
 from fundus_viewer.review.shown_eye import ShownEye
 from fundus_viewer.review.tools.tool import Edit, Grip, Tool, ToolOptions
 
-_VERBS: dict[Grip, str] = {"drag": "dragged", "swell": "resized", "move": "moved", "redraw": "redrew"}
+_VERBS: dict[Grip, str] = {"pull": "dragged", "swell": "resized", "move": "moved", "redraw": "redrew"}
 NUDGE = 0.01  # of the disc's diameter, for each key press
 
 
@@ -34,7 +34,7 @@ class Drag:
         outwards = DIRECTIONS[edits.ray_towards(outline, self.pressed)]
         offset = np.subtract(point, self.pressed)
         match self.grip:
-            case "drag":  # the edge moves as the pointer does, so it need not be hit exactly
+            case "pull":  # the edge moves as the pointer does, so it need not be hit exactly
                 gap_to_edge = outline.depth_at(self.pressed) * outwards
                 edited = edits.drag(outline, self.pressed, tuple(point + gap_to_edge), self.reach)
             case "swell":
@@ -76,14 +76,17 @@ class PullTool(Tool):
 def nearest_outline(marks: Marks, point: Point, tolerance: float) -> tuple[str, Outline] | None:
     """The one that a press would take, with its name: from anywhere on the disc, or close to any outline."""
     is_on_disc = marks.disc.depth_at(point) >= 0
-    distances = {}
+    in_reach = []
     for kind, outline in marks.outlines():
         distance = abs(outline.depth_at(point))
-        if is_on_disc:  # where the cup runs along the disc's edge, a press from inside means the cup
-            distances[kind.name, outline] = distance - 0.1 * tolerance if kind.inside_disc else distance
-        elif distance <= tolerance and not kind.inside_disc:
-            distances[kind.name, outline] = distance
-    return min(distances, key=lambda candidate: distances[candidate], default=None)
+        if is_on_disc or (distance <= tolerance and not kind.inside_disc):
+            # Where the cup runs along the disc's edge, a press from inside means the cup.
+            head_start = 0.1 * tolerance if kind.inside_disc else 0
+            in_reach.append((distance - head_start, kind.name, outline))
+    if not in_reach:
+        return None
+    _, name, outline = min(in_reach)
+    return name, outline
 
 
 def nudge(shown: ShownEye, options: ToolOptions, grip: Grip, towards: Point, amount: float) -> Edit | None:

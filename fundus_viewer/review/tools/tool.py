@@ -8,14 +8,15 @@ from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.outline import Box, Point
 from fundus_viewer.review.shown_eye import ShownEye
 
-Grip = Literal["drag", "swell", "move", "redraw"]  # which button or modifier a drag began with
+Grip = Literal["pull", "swell", "move", "redraw"]  # which button or modifier a drag began with
+FIRST_MARK = "cup"  # on each new eye, since it needs correcting most often
 
 
 @dataclass
 class ToolOptions:
     """They outlast a change of tool."""
 
-    mark: str = "cup"  # the kind that is being worked on
+    mark: str = FIRST_MARK  # the kind that is being worked on
     reach: float = DEFAULT_REACH
 
 
@@ -32,6 +33,8 @@ class PointedAt(NamedTuple):
 
 class Tool:
     """It holds only the gesture in progress, and gives what comes of it to the editor. Each method may do nothing."""
+
+    takes_enter = False  # then Enter confirms the gesture, and does not accept the eye
 
     def __init__(self, options: ToolOptions) -> None:
         self.options = options

@@ -7,8 +7,9 @@ from typing import Any
 from msgspec.structs import asdict
 
 from fundus_viewer.anatomy.analysis import Analysis
+from fundus_viewer.anatomy.summary import Summary
 from fundus_viewer.photos.photo import Metadata
-from fundus_viewer.study.entries import NO_SUMMARY, Entry, Summary
+from fundus_viewer.study.entries import NO_SUMMARY, Entry
 from fundus_viewer.study.storage import measured
 from fundus_viewer.study.storage.database import single_value
 from fundus_viewer.study.storage.encoding import decode, encode

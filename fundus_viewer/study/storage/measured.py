@@ -12,7 +12,7 @@ import msgspec
 
 from fundus_viewer.anatomy import measures
 from fundus_viewer.anatomy.measures import Measurements
-from fundus_viewer.study.entries import Summary
+from fundus_viewer.anatomy.summary import Summary
 
 # A new field makes a new definition by itself.
 DEFINITION = zlib.crc32(repr((measures.DEFINITION, Measurements._fields, Summary.__struct_fields__)).encode())

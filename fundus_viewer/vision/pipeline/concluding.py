@@ -3,7 +3,7 @@
 from fundus_viewer.anatomy.analysis import Analysis, Eye, Leeway
 from fundus_viewer.anatomy.combining import contained
 from fundus_viewer.anatomy.marks import Marks
-from fundus_viewer.photos.likeness import SAME_EYE, vessel_pattern
+from fundus_viewer.photos.likeness import SAME_EYE, tint_of, vessel_pattern
 from fundus_viewer.photos.photo import Photo
 from fundus_viewer.vision.doubt import Signs, has_few_colours, picture_faults, vessel_contrast, weigh
 from fundus_viewer.vision.model_file import NetworkSpec
@@ -23,6 +23,7 @@ def conclude(eye: Classified | Refused, model: str, outliner: NetworkSpec) -> An
         region=outlined.frame.region,
         marks=contained(Marks.of({name: trace.outline for name, trace in outlined.traces.items()})),
         stretch=outlined.frame.field.stretch,
+        tint=tint_of(outlined.crop),
         tilt_probability=eye.tilt_probability,
         eye=_side(eye.right_eye),
         doubt=doubt,
