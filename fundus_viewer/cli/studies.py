@@ -64,6 +64,7 @@ def settings(
     ] = None,
     masked: Annotated[bool | None, typer.Option(help="Hide the graders' work from each other.")] = None,
     hide_model: Annotated[bool | None, typer.Option(help="Hide the model's results from graders.")] = None,
+    style: Annotated[bool | None, typer.Option(help="Adjust proposals to how this study's graders draw.")] = None,
     study: StudyFile = None,
 ) -> None:
     """Show or change a study's settings."""
@@ -76,6 +77,7 @@ def settings(
         "mm_per_pixel": mm_per_pixel,
         "masked": masked,
         "hide_model": hide_model,
+        "style": style,
     }
     opened, changes = open_study(folder, study), {name: value for name, value in given.items() if value is not None}
     checked = replace(opened.settings(), **changes)  # type: ignore[arg-type]

@@ -167,7 +167,7 @@ def _narrowest_rim(row: Row, context: Context) -> Cells:
 @columns(
     Column("asymmetry", "number", "The vCDR difference from the fellow eye at the same visit, without sign."),
     Column("asymmetry_flag", "yes/no", "Whether it reaches the study's threshold."),
-    Column("asymmetry_mixed", "yes/no", "Whether the two values come from different models or graders."),
+    Column("asymmetry_mixed", "yes/no", "Whether the two values come from different models, graders or styles."),
 )
 def _asymmetry(row: Row, context: Context) -> Cells:
     if (gap := difference(row, context.patients.fellow(row))) is None:
@@ -178,7 +178,7 @@ def _asymmetry(row: Row, context: Context) -> Cells:
 @columns(
     Column("stands_for_visit", "yes/no", "Whether this photo is the one that represents its eye at its visit."),
     Column("vcdr_change", "number", "The vCDR less that of the eye's first measured visit."),
-    Column("vcdr_change_mixed", "yes/no", "Whether the two values come from different models or graders."),
+    Column("vcdr_change_mixed", "yes/no", "Whether the two values come from different models, graders or styles."),
 )
 def _change(row: Row, context: Context) -> Cells:
     if not row.facts.visit:
@@ -238,3 +238,14 @@ def _files(row: Row, context: Context) -> Cells:
     if copy and context.patients.misfiled(row):
         warning = joined("; ", warning, "the same photo is filed under another patient")
     return row.entry.missing, copy.id if copy else None, warning, context.masks.get(row.id)
+
+
+@columns(
+    Column("model_vcdr", "number", "The plain model's vCDR, before any style and before any grader."),
+    Column("style", "text", "The style that shaped this row's proposal, with its number of eyes; empty for none."),
+    Column("vcdr_low", "number", "For an automatic row: this study's graders would draw more in 95% of such eyes."),
+    Column("vcdr_high", "number", "And less than this in 95%. Both are empty without evidence."),
+)
+def _style(row: Row, context: Context) -> Cells:
+    low, high = row.vcdr_range or (None, None)
+    return row.model_vcdr, row.style, low, high

@@ -14,6 +14,8 @@ _AUDIT_COLUMNS = [
     *text_columns("status", "reason", "started_from", "model", "eye", "findings", "note", "patient", "visit"),
     Column("vcdr", "number"),
     *(Column(name, "yes/no") for name in ("tilted", "flagged", "accepted_in_grid", "left_out")),
+    *text_columns("style"),
+    Column("proposed_vcdr", "number"),
 ]
 
 
@@ -69,4 +71,6 @@ def _grading_cells(grading: Grading) -> dict[str, Value]:
         "tilted": grading.tilted,
         "flagged": grading.flagged,
         "accepted_in_grid": grading.in_grid,
+        "style": grading.style,
+        "proposed_vcdr": grading.proposal.vcdr if grading.proposal else None,
     }

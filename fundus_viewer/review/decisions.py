@@ -12,7 +12,7 @@ from fundus_viewer.anatomy.combining import average_marks
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.measures import DiscSize
 from fundus_viewer.review.shown_eye import ShownEye
-from fundus_viewer.study.proposal import noting_proposal
+from fundus_viewer.study.proposal import noting_proposal, propose
 from fundus_viewer.study.revisions import MAX_NOTE, Grading, GradingStatus, Revision, same_grader, storable_text
 from fundus_viewer.study.ruling import outcomes_to_settle
 
@@ -48,7 +48,9 @@ def call_absent(shown: ShownEye, name: str) -> Decision | None:
 def take_pointed(shown: ShownEye, analysis: Analysis) -> Decision | None:
     if analysis.marks is None:
         return None
-    grading = _with_marks(shown, shown.marks.with_another_disc(analysis.marks) if shown.marks else analysis.marks)
+    proposal = propose(shown.entry, shown.perspective, grading=Grading(pointed_analysis=analysis))
+    marks = (proposal and proposal.marks) or analysis.marks
+    grading = _with_marks(shown, shown.marks.with_another_disc(marks) if shown.marks else marks)
     return Decision(
         "pointed out the disc", replace(grading, pointed_analysis=analysis, started_from="model", model=analysis.model)
     )
@@ -61,7 +63,7 @@ def reset(shown: ShownEye) -> Decision | None:
     proposed = shown.first_proposal.marks if shown.first_proposal else None
     others_have_graded = any(head.line != "facts" and head not in shown.own_heads for head in shown.heads)
     if proposed and others_have_graded:  # untouched, the eye would show their marks instead
-        grading = _with_marks(shown, proposed)
+        grading = noting_proposal(_with_marks(shown, proposed), shown.first_proposal)
     else:
         blank = shown.grading.redrawn(None, shown.stretch, status="")
         grading = replace(noting_proposal(blank, None), started_from="", disc_missed=False)
@@ -155,10 +157,18 @@ def _with_marks(shown: ShownEye, marks: Marks | None, status: GradingStatus = "d
     if grading.marks is None:  # this is the first touch, so note what was on show
         _, started_from = shown.start
         grading = replace(grading, started_from="grader" if shown.rivals else started_from)
-        grading = noting_proposal(grading, shown.first_proposal)
+        grading = _noting_start(shown, grading)
     analysis = shown.loaded.analysis  # also where the model is hidden, a missed disc is worth teaching it
     disc_missed = bool(analysis and marks and analysis.missed(marks))
     return replace(grading.redrawn(marks, shown.stretch, status), disc_missed=disc_missed, settles=_settles(shown))
+
+
+def _noting_start(shown: ShownEye, grading: Grading) -> Grading:
+    """Another's marks on show came from the proposal that they had, whatever the style has become since."""
+    theirs, proposal = shown.final_row.grading, shown.first_proposal
+    if theirs.marks and theirs.style:
+        return replace(grading, model=theirs.model, proposal=theirs.proposal, style=theirs.style)
+    return noting_proposal(grading, proposal.without_style() if proposal and theirs.marks else proposal)
 
 
 def _settles(shown: ShownEye) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """The list of eyes. Rows keep their place while they change, so that it never shifts under the grader."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from psygnal import Signal
 
@@ -9,10 +9,13 @@ from fundus_viewer.review.snapshot import Snapshot
 from fundus_viewer.study.entries import Entry
 from fundus_viewer.study.rows import Row
 
+ROWS_IN_VIEW = 50
+
 
 class Listing:
     reordered = Signal()
     rows_changed = Signal()
+    style_changed = Signal()  # the rows have yet to follow
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.selection = Selection()
@@ -34,17 +37,33 @@ class Listing:
         self.reordered.emit()
 
     def update(self, entries: Iterable[Entry]) -> None:
-        count_before = len(self.rows)
-        for entry in entries:
-            if entry.id in self.rows and self.rows[entry.id].reviewed:
-                self.reviewed -= 1
-            self.snapshot.update(entry)
-            if self.rows[entry.id].reviewed:
-                self.reviewed += 1
+        changed = {entry.id: entry for entry in entries}
+        count_before, style_before = len(self.rows), self.snapshot.perspective.style
+        self.reviewed -= sum(self.rows[entry_id].reviewed for entry_id in changed if entry_id in self.rows)
+        self.snapshot.update(list(changed.values()))
+        self.reviewed += sum(self.rows[entry_id].reviewed for entry_id in changed)
         if len(self.rows) > count_before:
             self.snapshot.put_second_eyes_in_place()
             self.select(self.selection)
         self.rows_changed.emit()
+        if self.snapshot.perspective.style is not style_before:
+            self.style_changed.emit()
+
+    def hold(self, entry_id: str | None) -> None:
+        """Keep this eye in today's style, and let the one that was held catch up."""
+        if entry_id not in self.snapshot.held:
+            released = list(self.snapshot.held)
+            self.snapshot.held = {entry_id: self.snapshot.perspective} if entry_id else {}
+            self.snapshot.up_to_date(released)
+
+    def take_restyled(self, before: Sequence[Row], after: Sequence[Row]) -> None:
+        self.snapshot.take_restyled(before, after)
+        self.rows_changed.emit()
+
+    def nearest_first(self) -> list[str]:
+        """Every entry id, beginning with those that are likely to be in view."""
+        position = self.positions.get(next(iter(self.snapshot.held), ""), 0)
+        return self.order[max(position - ROWS_IN_VIEW, 0) : position + ROWS_IN_VIEW] + list(self.rows)
 
     def neighbour(self, entry_id: str | None, step: int) -> str | None:
         """From an eye that is not in the list, any step leads to the first."""

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Concatenate, ParamSpec
 
 from msgspec.structs import replace
@@ -23,6 +23,7 @@ from fundus_viewer.study.revisions import Facts, Line, Revision
 from fundus_viewer.study.rows import Row
 from fundus_viewer.study.settings import Settings
 from fundus_viewer.study.store import Study
+from fundus_viewer.style.style import Style
 
 Details = ParamSpec("Details")
 Decide = Callable[Concatenate[ShownEye, Details], Decision | None]
@@ -74,6 +75,7 @@ class Session:
     def go_to(self, entry_id: str | None) -> None:
         if entry_id and entry_id in self.listing.rows and entry_id != self.current:
             self.current, self.shown, self._arrived_by = entry_id, None, None
+            self.listing.hold(None)
             self.saver.remember(last_eye_key(self.viewer.grader), entry_id)
             self.moved.emit()
             self.changed.emit()
@@ -91,13 +93,16 @@ class Session:
         if loaded.pyramid and not entry.fingerprint:
             entry = entry.identified(loaded.pyramid.photo)
         self.listing.update([entry])
+        if entry.model:
+            self.listing.hold(entry.id)
         self.shown = self.as_shown(loaded)
         self.changed.emit()
 
-    def as_shown(self, loaded: LoadedEye) -> ShownEye:
+    def as_shown(self, loaded: LoadedEye, style: Style | None = None) -> ShownEye:
         snapshot, entry_id = self.listing.snapshot, loaded.entry.id
         heads = self.viewer.sees(snapshot.heads_of(entry_id))
-        return ShownEye(snapshot.rows[entry_id].entry, loaded, heads, self.line, snapshot.perspective)
+        perspective = snapshot.perspective.in_style(style) if style else snapshot.perspective_on(entry_id)
+        return ShownEye(snapshot.rows[entry_id].entry, loaded, heads, self.line, perspective)
 
     def set_adjudicating(self, on: bool) -> None:
         self.adjudicating = on and not self.viewer.masked
@@ -112,14 +117,18 @@ class Session:
             self.moved.emit()
 
     def reload(self, snapshot: Snapshot) -> None:
+        viewer, style_as_read = snapshot.perspective.viewer, snapshot.perspective.style
+        if (viewer, snapshot.perspective.settings) == (self.viewer, self.settings) and self.current in snapshot.rows:
+            snapshot.held = self.listing.snapshot.held
         self._catch_up(snapshot)
-        viewer = snapshot.perspective.viewer
         if viewer != self.viewer:
             self.shown = None
             self.recorder.forget_steps()
         self._changing_grader = False
         self.adjudicating = self.adjudicating and not viewer.masked
         self.listing.replace(snapshot)
+        if snapshot.perspective.style is not style_as_read:
+            self.listing.style_changed.emit()
         if self.row is None:
             self.current = self.shown = None
             self.step(1)
@@ -149,10 +158,11 @@ class Session:
         self._arrived_by = step
         return True
 
-    def accept_in_grid(self, eyes: Sequence[LoadedEye]) -> None:
-        """Accept the proposals that were on show, for the eyes that are still untouched."""
+    def accept_in_grid(self, eyes: Sequence[LoadedEye], styles: Mapping[str, Style]) -> None:
+        """Accept the proposals that were on show, each in its style, for the eyes that are still untouched."""
         changes = []
-        for shown in (self.as_shown(loaded) for loaded in eyes if loaded.entry.id in self.listing.rows):
+        listed = (loaded for loaded in eyes if loaded.entry.id in self.listing.rows)
+        for shown in (self.as_shown(loaded, styles[loaded.entry.id]) for loaded in listed):
             if not shown.grading.status and (accepted := decisions.accept(shown)):
                 changes.append(Change(shown.entry.id, shown.grading, replace(accepted.grading, in_grid=True)))
         if changes:
@@ -193,12 +203,11 @@ class Session:
 
     def _catch_up(self, snapshot: Snapshot) -> None:
         """Add what has been analysed or decided while the snapshot was being read."""
-        for moment, entry in self._analysed:
-            if moment >= snapshot.read_at:
-                snapshot.update(entry)
+        changed = {entry.id: entry for moment, entry in self._analysed if moment >= snapshot.read_at}
         unseen = self.saver.unseen_since(snapshot.read_at)
         for entry_id in {revision.entry for revision in unseen}:
             if row := snapshot.rows.get(entry_id):
                 ours = [revision for revision in unseen if revision.entry == entry_id]
                 snapshot.take_heads(row.id, snapshot.heads_of(row.id), ours)
-                snapshot.update(row.entry)
+                changed.setdefault(row.id, row.entry)
+        snapshot.update(list(changed.values()))

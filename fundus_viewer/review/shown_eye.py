@@ -55,6 +55,13 @@ class ShownEye:
         """As it was before this grader pointed at any other disc."""
         return propose(self.entry, self.perspective, self.loaded.analysis)
 
+    @property
+    def proposed_marks(self) -> Marks | None:
+        """As this grader had them, or has them now."""
+        if self.grading.style and not self.grading.pointed_analysis:
+            return self.grading.proposal
+        return self.proposal.marks if self.proposal else None
+
     @cached_property
     def start(self) -> tuple[Marks | None, StartedFrom]:
         """What is on show until this grader touches the marks, and whose it is."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.outline import dice
-from fundus_viewer.study.proposal import Proposal, propose
+from fundus_viewer.study.proposal import Proposal, propose_plainly
 from fundus_viewer.study.revisions import Grading, Revision
 from fundus_viewer.study.ruling import final_gradings
 from fundus_viewer.study.settings import Settings
@@ -62,7 +62,7 @@ def _paired_ratings(study: Study) -> Iterator[tuple[Rating, Rating]]:
         finals = _one_for_each_grader(heads.get(entry.id, ()))
         if not finals:
             continue
-        proposal = propose(entry, perspective)
+        proposal = propose_plainly(entry, perspective)
         ratings = []
         for head in finals:
             name, grading = spellings.setdefault(head.grader.casefold(), head.grader), head.grading
@@ -80,9 +80,10 @@ def _one_for_each_grader(heads: Sequence[Revision]) -> list[Revision]:
 
 
 def _models_rating(proposal: Proposal, grading: Grading) -> Rating:
-    """The proposal that this grader had on show, else today's."""
-    model, marks = grading.model or proposal.model, grading.proposal or proposal.marks
-    return Rating(f"model {model}", None, marks, proposal.tilted)
+    """The plain model's: as this grader had it on show, else as the study has it."""
+    if grading.style or not grading.proposal:
+        return Rating(f"model {proposal.model}", None, proposal.marks, proposal.tilted)
+    return Rating(f"model {grading.model}", None, grading.proposal, proposal.tilted)
 
 
 def _condition(first: Rating, second: Rating) -> str:

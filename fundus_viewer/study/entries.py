@@ -35,6 +35,11 @@ class Entry(Struct, frozen=True, kw_only=True, gc=False):  # the collector need 
         return self.part > 0
 
     @property
+    def picture(self) -> str:
+        """Identifies the eye in any study."""
+        return f"{self.fingerprint}/{self.part}"
+
+    @property
     def first_eye_id(self) -> str:
         return self.id.removesuffix(_SECOND_EYE) if self.is_second_eye else self.id
 

@@ -35,7 +35,7 @@ def open_study(folder: Path, file: Path | None = None) -> Study:
     is_new = _is_new(study)
     others = [] if file else locating.other_studies(study, look_below=is_new)
     if is_new:
-        _create(study)
+        _create(study, with_style=not others)
     check(study.path, thoroughly=study.path.stat().st_size < CHECKED_ON_OPENING)
     study = _in_current_format(study)
     if file and study.get("root") != str(study.root):
@@ -88,7 +88,8 @@ def _take_over_settings(study: Study, other: Study) -> None:
     study.set(**{name: properties[name] for name in properties if name not in ("id", "root") and " " not in name})
 
 
-def _create(study: Study) -> None:
+def _create(study: Study, with_style: bool) -> None:
+    """One that carries on other studies does not turn their style on unasked."""
     try:
         study.path.parent.mkdir(parents=True, exist_ok=True)
         if study.path == locating.in_data_folder(study.root):
@@ -99,6 +100,8 @@ def _create(study: Study) -> None:
         if not single_value(db, "SELECT 1 FROM sqlite_master"):  # another process may have been quicker
             create_schema(db)
             write_properties(db, {"id": uuid.uuid4().hex, "secret": secrets.token_hex(16), "root": str(study.root)})
+            if with_style:
+                write_properties(db, {"style": True})
 
 
 def _list_first_files(study: Study) -> None:

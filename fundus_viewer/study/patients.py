@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date
-from itertools import groupby
 from typing import NamedTuple
 
 from fundus_viewer.anatomy.analysis import Eye, other_eye
@@ -12,6 +11,7 @@ from fundus_viewer.study.rows import Row
 
 Owner = tuple[str, str]
 UNDATED = ""
+STYLE_STRETCH = (0.6, 1.25)  # what one style does to differences, at the least and the most
 
 
 class Difference(NamedTuple):
@@ -24,12 +24,27 @@ class Difference(NamedTuple):
 def difference(row: Row, other: Row | None) -> Difference | None:
     if other is None or row.vcdr is None or other.vcdr is None:
         return None
-    return Difference(row.vcdr - other.vcdr, row.source != other.source)
+    gap = row.vcdr - other.vcdr
+    held = _within_what_the_model_sees(gap, row, other)
+    return Difference(held, row.source != other.source or round(held - gap, 3) != 0)
+
+
+def _within_what_the_model_sees(gap: float, row: Row, other: Row) -> float:
+    """Between two unedited proposals, a change of style may shrink or stretch a difference, but never make one."""
+    if row.style == other.style or row.model != other.model or not (row.is_as_proposed and other.is_as_proposed):
+        return gap
+    if row.model_vcdr is None or other.model_vcdr is None:
+        return gap
+    least, most = sorted(factor * (row.model_vcdr - other.model_vcdr) for factor in STYLE_STRETCH)
+    return min(max(gap, least), most)
 
 
 def best_photo(rows: Iterable[Row]) -> Row:
-    """The photo that stands for a visit: one with a vCDR, reviewed before automatic, the least doubt, then by id."""
-    return min(rows, key=lambda row: (row.vcdr is None, not row.reviewed, row.doubt or 0, row.entry.id))
+    """The photo that stands for a visit: one with a vCDR, reviewed before automatic, the least doubt, then by id.
+
+    It is the plain model's doubt, so that no style changes the choice.
+    """
+    return min(rows, key=lambda row: (row.vcdr is None, not row.reviewed, row.entry.summary.doubt or 0, row.entry.id))
 
 
 def owner(row: Row) -> Owner:
@@ -41,13 +56,13 @@ class Patients:
     def __init__(self, rows: Sequence[Row]) -> None:
         # By whose eye it is, then by visit.
         self._photos: dict[tuple[Owner, Eye], dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
-        self._copies: dict[tuple[str, int], list[Row]] = defaultdict(list)
+        self._copies: dict[str, list[Row]] = defaultdict(list)
         of_both_eyes = photos_of_both_eyes(row.entry for row in rows)
         for row in rows:
             if row.eye and (row.facts.patient or row.entry.path in of_both_eyes):
                 self._photos[owner(row), row.eye][row.facts.visit].append(row)
             if row.entry.fingerprint and not row.entry.missing:
-                self._copies[_picture(row)].append(row)
+                self._copies[row.entry.picture].append(row)
         self._best = {
             eye: {visit: best_photo(photos) for visit, photos in visits.items()} for eye, visits in self._photos.items()
         }
@@ -85,21 +100,17 @@ class Patients:
         return difference(row, first) if first and first.facts.visit != row.facts.visit else None
 
     def copy_of(self, row: Row) -> Row | None:
-        return next((copy for copy in self._copies.get(_picture(row), ()) if copy.id != row.id), None)
+        return next((copy for copy in self._copies.get(row.entry.picture, ()) if copy.id != row.id), None)
 
     def misfiled(self, row: Row) -> bool:
         """Whether the same picture is filed under more than one patient."""
-        return _picture(row) in self._misfiled
+        return row.entry.picture in self._misfiled
 
     def _best_photos(self, row: Row, eye: Eye | None) -> dict[str, Row]:
         return self._best.get((owner(row), eye), {}) if eye else {}
 
     def _undated_photos(self, eye: tuple[Owner, Eye]) -> int:
         return len(self._photos.get(eye, {}).get(UNDATED, ()))
-
-
-def _picture(row: Row) -> tuple[str, int]:
-    return row.entry.fingerprint, row.entry.part
 
 
 def visit_order(visit: str) -> tuple[int, str]:
@@ -116,5 +127,11 @@ def visit_position(row: Row) -> float:
 
 
 def runs_of_one_source(visits: Sequence[Row]) -> list[list[Row]]:
-    measured = [row for row in visits if row.vcdr is not None]
-    return [list(run) for _, run in groupby(measured, key=lambda row: row.source)]
+    runs: list[list[Row]] = []
+    for row in visits:
+        step = difference(row, runs[-1][-1]) if runs else None
+        if step and not step.mixed_sources:
+            runs[-1].append(row)
+        elif row.vcdr is not None:
+            runs.append([row])
+    return runs

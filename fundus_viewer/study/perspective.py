@@ -1,10 +1,11 @@
 """Who looks at a study, and what it keeps from them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fundus_viewer.study.revisions import Revision
 from fundus_viewer.study.settings import Settings
+from fundus_viewer.style.style import NO_STYLE, Style
 
 
 @dataclass(frozen=True)
@@ -38,3 +39,7 @@ class Perspective:
     settings: Settings
     scope: str = ""  # the open subfolder, as in `Study`
     viewer: Viewer = SEES_ALL
+    style: Style = NO_STYLE
+
+    def in_style(self, style: Style) -> "Perspective":
+        return self if style is self.style else replace(self, style=style)

@@ -43,7 +43,8 @@ class Grading(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="gradin
     measurements: Measurements | None = None  # derived from those two, and never stored in a revision
     started_from: StartedFrom = ""  # whose marks were on show
     model: str = ""
-    proposal: Marks | None = None  # that model's, as shown
+    style: str = ""
+    proposal: Marks | None = None  # as shown: that model's, in that style
     disc_missed: bool = False  # the model had not found this disc
     pointed_analysis: Analysis | None = None  # of the place that the grader clicked
     in_grid: bool = False

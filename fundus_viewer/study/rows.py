@@ -1,7 +1,7 @@
 """An eye as lists and reports show it: its entry, the model's proposal and people's decisions put together."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, get_args
 
 from msgspec import Struct
@@ -14,11 +14,12 @@ from fundus_viewer.photos.photo import NO_METADATA, Metadata
 from fundus_viewer.photos.tables import parse_eye
 from fundus_viewer.study.entries import Entry, name_order
 from fundus_viewer.study.perspective import SEES_ALL, Perspective, Viewer
-from fundus_viewer.study.proposal import Proposal, propose
+from fundus_viewer.study.proposal import Proposal, in_style, propose, propose_plainly
 from fundus_viewer.study.revisions import FACT_NAMES, FINAL, Facts, Grading, Revision
 from fundus_viewer.study.ruling import NO_RULING, Rule, combined_facts, final_ruling
 from fundus_viewer.study.settings import Settings
 from fundus_viewer.study.store import Study
+from fundus_viewer.study.teaching import Teaching
 
 Status = Literal["pending", "automatic", "draft", "accepted", "corrected", "disputed", "ungradable", "failed"]
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -72,6 +73,26 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
         return self.proposal.model if self.proposal else ""
 
     @property
+    def model_vcdr(self) -> float | None:
+        """Before any style, and before any grader."""
+        plain = self.entry.summary.measurements
+        return plain.vcdr if plain and self.proposal else None
+
+    @property
+    def style(self) -> str:
+        """That of the proposal on show, or of the one that the grader had."""
+        return self.proposal.style if self.proposal and self.proposal.styled else self.grading.style
+
+    @property
+    def vcdr_range(self) -> tuple[float, float] | None:
+        styled = self.proposal.styled if self.proposal else None
+        return styled.vcdr_range if styled and self.status == "automatic" else None
+
+    @property
+    def is_as_proposed(self) -> bool:
+        return self.status in ("automatic", "accepted")
+
+    @property
     def doubt(self) -> float | None:
         return self.proposal.summary.doubt if self.proposal and self.measurements else None
 
@@ -85,7 +106,7 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
 
     @property
     def tilt_probability(self) -> float | None:
-        return self.proposal.summary.tilt_probability if self.proposal and self.measurements else None
+        return self.proposal.plain.tilt_probability if self.proposal and self.measurements else None
 
     @property
     def model_says_tilted(self) -> bool | None:
@@ -117,7 +138,7 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
 
     @property
     def eye_in_pixels(self) -> Eye | None:
-        return self.proposal.summary.eye if self.proposal else None
+        return self.proposal.plain.eye if self.proposal else None
 
     @property
     def eye_warning(self) -> str:
@@ -134,13 +155,33 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
 
 def make_row(entry: Entry, heads: Sequence[Revision], perspective: Perspective) -> Row:
     """From those of the heads that the viewer may see."""
+    [row] = make_rows([entry], {entry.id: heads}, perspective)
+    return row
+
+
+def make_rows(entries: Iterable[Entry], heads: Mapping[str, Sequence[Revision]], perspective: Perspective) -> list[Row]:
+    rows = [_plain_row(entry, heads.get(entry.id, ()), perspective) for entry in entries]
+    return restyled(rows, perspective) if perspective.style.lessons else rows
+
+
+def restyled(rows: Sequence[Row], perspective: Perspective) -> list[Row]:
+    """In a perspective that differs from theirs by its style alone. Only automatic rows change."""
+    automatic = {number: row.proposal for number, row in enumerate(rows) if row.status == "automatic" and row.proposal}
+    changed = list(rows)
+    for number, proposal in zip(automatic, in_style(list(automatic.values()), perspective.style), strict=True):
+        measurements = proposal.summary.measurements
+        changed[number] = replace(rows[number], perspective=perspective, proposal=proposal, measurements=measurements)
+    return changed
+
+
+def _plain_row(entry: Entry, heads: Sequence[Revision], perspective: Perspective) -> Row:
     ruling, facts = NO_RULING, _NO_FACTS
     if heads := perspective.viewer.sees(heads):
         ruling, facts = final_ruling(heads, perspective.settings, entry.summary.stretch), combined_facts(heads)
     if entry.metadata != NO_METADATA:
         facts = _with_metadata(facts, entry.metadata)
     grading = ruling.grading
-    proposal = propose(entry, perspective, grading=grading)
+    proposal = propose_plainly(entry, perspective, grading=grading)
     status, reason, measurements = _standing(entry, grading, proposal)
     eye, eye_source = _eye(grading, facts, proposal)
     return Row(
@@ -171,7 +212,9 @@ def row_of_one_grading(entry: Entry, head: Revision, heads: Sequence[Revision], 
 def load_rows(study: Study, viewer: Viewer = SEES_ALL) -> list[Row]:
     """Every eye's row, in the order of the file names."""
     heads, perspective = study.heads(), study.perspective(viewer)
-    return [make_row(entry, heads.get(entry.id, ()), perspective) for entry in sorted(study.entries(), key=name_order)]
+    if not viewer.masked:  # a masked grader's own style is for their window alone
+        perspective = perspective.in_style(Teaching(study, perspective, heads).style())
+    return make_rows(sorted(study.entries(), key=name_order), heads, perspective)
 
 
 def load_proposal(study: Study, row: Row) -> Proposal | None:
@@ -186,9 +229,9 @@ def _standing(entry: Entry, grading: Grading, proposal: Proposal | None) -> tupl
         return "failed", entry.error, None
     if proposal is None:
         return "pending", "", None
-    if proposal.summary.reason:
-        return "failed", proposal.summary.reason, None
-    return "automatic", "", proposal.summary.measurements
+    if proposal.plain.reason:
+        return "failed", proposal.plain.reason, None
+    return "automatic", "", proposal.plain.measurements
 
 
 def _eye(grading: Grading, facts: Facts, proposal: Proposal | None) -> tuple[Eye | None, str]:
@@ -196,8 +239,8 @@ def _eye(grading: Grading, facts: Facts, proposal: Proposal | None) -> tuple[Eye
         return grading.eye, "grader"
     if facts.eye:
         return facts.eye, facts.eye_source
-    if proposal and proposal.summary.eye:
-        return proposal.summary.eye, "pixels"
+    if proposal and proposal.plain.eye:
+        return proposal.plain.eye, "pixels"
     return None, ""
 
 

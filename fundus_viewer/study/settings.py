@@ -13,6 +13,8 @@ class Settings:
     mm_per_pixel: float = 0.0  # 0: unknown
     masked: bool = False
     hide_model: bool = False
+    style: bool = False  # a new study sets it; one by release 0.3.0 has not said
+    profile: str = ""  # the one that this study took its start from
     model: str = ""  # empty: the shipped default
     frozen: bool = False
 

@@ -9,6 +9,8 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
+
 from fundus_viewer.anatomy.analysis import Analysis
 from fundus_viewer.photos.photo import Photo
 from fundus_viewer.photos.reading import ANALYSIS_SIDE, read_photo
@@ -18,7 +20,7 @@ from fundus_viewer.study.revisions import Revision
 from fundus_viewer.study.settings import Settings
 from fundus_viewer.study.storage import entry_table, revision_table
 from fundus_viewer.study.storage.database import AMONG, StudyUnavailable, connect, single_value, transaction
-from fundus_viewer.study.storage.encoding import seal
+from fundus_viewer.study.storage.encoding import Record, decode, seal
 from fundus_viewer.study.storage.revision_table import IS_DECIDED, IS_HEAD
 
 MEASURED_AT_A_TIME = 500  # other writers wait for no longer than that takes
@@ -76,6 +78,12 @@ class Study:
             value = single_value(db, "SELECT value FROM properties WHERE name = ?", name)
         return json.loads(value) if isinstance(value, str) else default
 
+    def record(self, name: str, kind: type[Record], default: Record) -> Record:
+        """A property of a stated type."""
+        with self.reading() as db:
+            value = single_value(db, "SELECT value FROM properties WHERE name = ?", name)
+            return decode(value, kind) if isinstance(value, str) else default
+
     def set(self, **values: Any) -> None:
         with self.writing() as db:
             write_properties(db, values)
@@ -85,15 +93,23 @@ class Study:
             return {name: json.loads(value) for name, value in db.execute("SELECT name, value FROM properties")}
 
     def settings(self) -> Settings:
-        stored = self.properties()
-        return Settings(**{field.name: stored[field.name] for field in fields(Settings) if field.name in stored})
+        names = json.dumps([field.name for field in fields(Settings)])
+        with self.reading() as db:
+            stored = db.execute(f"SELECT name, value FROM properties WHERE name {AMONG}", [names]).fetchall()
+        return Settings(**{name: json.loads(value) for name, value in stored})
 
     def perspective(self, viewer: Viewer = SEES_ALL) -> Perspective:
+        """Without a style; `Teaching` gives that."""
         return Perspective(self.settings(), self.scope, viewer)
 
     def entries(self, limit: int = -1) -> list[Entry]:
         with self.reading() as db:
             return entry_table.read_entries(db, _IN_SCOPE, self.scope, limit=limit)
+
+    def graded_entries(self) -> list[Entry]:
+        """Whose marks somebody has ever touched, also outside the open folder."""
+        with self.reading() as db:
+            return entry_table.read_entries(db, "id IN (SELECT entry FROM revisions WHERE decides)")
 
     def entry(self, entry_id: str) -> Entry | None:
         with self.reading() as db:
@@ -168,7 +184,7 @@ class Study:
 
 
 def write_properties(db: sqlite3.Connection, values: Mapping[str, Any]) -> None:
-    rows = [(name, json.dumps(value)) for name, value in values.items()]
+    rows = [(name, json.dumps(msgspec.to_builtins(value))) for name, value in values.items()]
     db.executemany("REPLACE INTO properties (name, value) VALUES (?, ?)", rows)
 
 

@@ -49,10 +49,6 @@ def queued(rows: Sequence[Row]) -> list[Row]:
     return [row for row in candidates(rows) if not row.facts.left_out]
 
 
-def picture_key(row: Row) -> str:
-    return f"{row.entry.fingerprint}/{row.entry.part}"
-
-
 def most_instructive(rows: Sequence[Row], count: int = 10) -> list[Row]:
     """The unreviewed eyes that the model is least sure of, one for each patient."""
     unreviewed = [row for row in rows if row.status == "automatic" and not row.entry.missing]
@@ -65,7 +61,7 @@ def most_instructive(rows: Sequence[Row], count: int = 10) -> list[Row]:
 
 
 def readiness(queue: Sequence[Row]) -> Readiness:
-    corrected = {picture_key(row): row for row in queue if row.status == "corrected"}
+    corrected = {row.entry.picture: row for row in queue if row.status == "corrected"}
     against = sum(map(contradicts_model, queue))
     for_tilt = min(against, len(queue) - against) >= MIN_VERDICTS
     if need := _corrections_needed(len(corrected), len({owner(row) for row in corrected.values()})):
@@ -81,10 +77,10 @@ def readiness(queue: Sequence[Row]) -> Readiness:
 def labels_digest(queue: Sequence[Row], role: Role) -> str:
     """Changes when this network has other labels to learn from; empty when it has none. Models store it."""
     if role is Role.CLASSIFIER:
-        labels = [(picture_key(row), str(row.grading.tilted)) for row in queue if teaches_tilt(row)]
+        labels = [(row.entry.picture, str(row.grading.tilted)) for row in queue if teaches_tilt(row)]
     else:
         rows = [row for row in queue if teaches_outlines(row) and (role is Role.OUTLINER or row.grading.disc_missed)]
-        labels = [(picture_key(row), marks_for_digest(row.grading.marks)) for row in rows]
+        labels = [(row.entry.picture, marks_for_digest(row.grading.marks)) for row in rows]
     return hashlib.sha256(repr(sorted(labels)).encode()).hexdigest()[:16] if labels else ""
 
 
@@ -105,7 +101,7 @@ def as_example(study: Study, row: Row) -> Example:
         disc_missed=row.grading.disc_missed,
         contradicts=contradicts_model(row),
         fingerprint=row.entry.fingerprint,
-        picture=picture_key(row),
+        picture=row.entry.picture,
     )
 
 

@@ -25,7 +25,7 @@ def reviewed_examples(study: Study) -> list[Example]:
     learned_from = {picture for picture, held in study.held_out().items() if not held}
     examples = []
     for row in filter(queue.teaches_outlines, queue.candidates(load_rows(study))):
-        group = f"{row.status}, learned from" if queue.picture_key(row) in learned_from else row.status
+        group = f"{row.status}, learned from" if row.entry.picture in learned_from else row.status
         examples.append(replace(queue.as_example(study, row), dataset=group))
     if not examples:
         raise FundusError(f"{study.folder} has no accepted or corrected eyes to score on.")

@@ -92,14 +92,15 @@ def _import_one(study: Study, mask_set: MaskSet, grader: str, tally: Imported) -
             return False
         return same_labels(picture, render_mask(known, *size))
 
-    if exported_as is None and proposal and is_mask_of(proposal.marks):
+    if exported_as is None and proposal and (is_mask_of(proposal.marks) or is_mask_of(proposal.plain.marks)):
         tally.our_own += 1
     elif before.status in ACCEPTED_OR_CORRECTED and (before.marks == marks or is_mask_of(before.marks)):
         tally.unchanged += 1
     else:
         status: GradingStatus = "accepted" if exported_as == "accepted" else "corrected"
+        plain = proposal.without_style() if proposal else None  # no style was on show where the mask was drawn
         grading = replace(
-            noting_proposal(before, proposal).redrawn(marks, stretch, status),
+            noting_proposal(before, plain).redrawn(marks, stretch, status),
             started_from="grader" if exported_as else "",
             disc_missed=bool(proposal and proposal.evidence and proposal.evidence.missed(marks)),
             pointed_analysis=None,

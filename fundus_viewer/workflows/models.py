@@ -7,6 +7,7 @@ from fundus_viewer.errors import FundusError
 from fundus_viewer.files import copy_aside
 from fundus_viewer.study.settings import Settings
 from fundus_viewer.study.store import Study
+from fundus_viewer.study.teaching import lessons_to_freeze
 from fundus_viewer.vision.catalogue import find_model, list_models
 from fundus_viewer.vision.model_file import Description, read_description, read_model
 
@@ -63,10 +64,12 @@ def use_model(study: Study, model: str) -> Description:
 
 
 def freeze_model(study: Study, frozen: bool) -> None:
-    """A frozen study keeps its own copy of the model, since a later release may ship another."""
-    if frozen:
-        study.set(model=import_model(study, study_model(study)).id)
-    study.set(frozen=frozen)
+    """A frozen study keeps its style as it stands, and its own copy of the model: a later release may ship another."""
+    if not frozen:
+        study.set(frozen=False, frozen_lessons={})
+    elif not study.settings().frozen:
+        model = import_model(study, study_model(study))
+        study.set(frozen=True, frozen_lessons=lessons_to_freeze(study), model=model.id)
 
 
 def _main_scores(model: Description) -> str:

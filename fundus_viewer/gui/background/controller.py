@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from fundus_viewer.gui.background.engine_client import EngineClient
 from fundus_viewer.gui.background.eye_fetcher import EyeFetcher
 from fundus_viewer.gui.background.jobs import Job
+from fundus_viewer.gui.background.restyler import Restyler
 from fundus_viewer.gui.background.threads import Worker
 from fundus_viewer.logs import explained
 from fundus_viewer.review.saver import Saver
@@ -58,6 +59,8 @@ class StudyController(QObject):
         self.fetcher, self.worker = EyeFetcher(self, self.session, self.engine), Worker(self)
         self.fetcher.failed.connect(self._report_error)
         self.worker.failed.connect(self._report_error)
+        self._restyler = Restyler(self, self.session.listing)
+        self._restyler.failed.connect(self._report_error)
         self._jobs: list[Job] = []
         self.session.go_to(opened.last_eye)
         if self.session.current is None:
@@ -95,6 +98,7 @@ class StudyController(QObject):
 
     def close(self) -> None:
         self.fetcher.close()
+        self._restyler.close()
         self.engine.close()
         for job in self._jobs:
             job.stop()

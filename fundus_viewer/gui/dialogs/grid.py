@@ -16,6 +16,7 @@ from fundus_viewer.gui.widgets import theme
 from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, label, to_image
 from fundus_viewer.review.loading import LoadedEye
 from fundus_viewer.study.rows import Row, load_proposal
+from fundus_viewer.style.style import Style
 
 COLUMNS, ROWS, SIDE = 6, 3, 168
 
@@ -64,6 +65,7 @@ class GridDialog(Dialog):
         super().__init__(parent, "Easy eyes", 1130, 660)
         self._controller, self._session = controller, controller.session
         self._seen: set[str] = set()
+        self._styles: dict[str, Style] = {}  # of the page on show, by entry id
         self._awaited = 0
         self.tiles = [Tile() for _ in range(COLUMNS * ROWS)]
         grid = QGridLayout()
@@ -83,8 +85,10 @@ class GridDialog(Dialog):
     def _next_page(self) -> None:
         listing = self._session.listing
         unseen = (listing.rows[entry_id] for entry_id in listing.order if entry_id not in self._seen)
-        page = list(islice(filter(_is_easy, unseen), len(self.tiles)))
-        self._seen |= {row.id for row in page}
+        chosen = [row.id for row in islice(filter(_is_easy, unseen), len(self.tiles))]
+        self._seen.update(chosen)
+        page = list(filter(_is_easy, listing.snapshot.up_to_date(chosen)))
+        self._styles = {row.id: row.perspective.style for row in page}
         self._awaited = len(page)
         for tile in self.tiles:
             tile.clear()
@@ -119,7 +123,7 @@ class GridDialog(Dialog):
         self.accept_all.setEnabled(not self._awaited and any(tile.eye for tile in self.tiles))
 
     def _accept_page(self) -> None:
-        self._session.accept_in_grid([tile.eye for tile in self.tiles if tile.eye and tile.isChecked()])
+        self._session.accept_in_grid([tile.eye for tile in self.tiles if tile.eye and tile.isChecked()], self._styles)
         self._controller.noticed.emit("Accepted in the grid. Ctrl+Z on the photo takes the last screenful back.")
         self._next_page()
 

@@ -14,6 +14,7 @@ _NUMBERS = {
     "mm_per_pixel": "Millimetres per pixel, where a photo states none",
 }
 _SWITCHES = {
+    "style": "Adjust proposals to how this study's graders draw",
     "masked": "Masked: graders see nothing of each other's work",
     "hide_model": "Hide the model's results from graders",
 }

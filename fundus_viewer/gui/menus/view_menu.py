@@ -52,7 +52,7 @@ COMMANDS = [
     Command("brighter", "Brighter", ("B",), partial(brighten, steps=1)),
     Command("darker", "Darker", ("Shift+B",), partial(brighten, steps=-1)),
     _switch("calipers", "Calipers", "V"),
-    _switch("ghost", "The model's proposal", "O"),
+    _switch("ghost", "The plain model's outlines", "O"),
     _switch("inset", "Inset of the field", "I"),
     _switch("fellow", "Fellow eye", "L"),
     Command("visits", "Visits…", ("Y",), open_visits),

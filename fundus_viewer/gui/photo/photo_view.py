@@ -96,7 +96,7 @@ class PhotoView(QWidget):
         for rival, colour in zip(self.scene.rivals, overlays.RIVAL_COLOURS, strict=False):
             self._paint_ghost(painter, rival, colour)
         if self.display.ghost:
-            self._paint_ghost(painter, self.scene.proposed, overlays.GHOST_COLOUR)
+            self._paint_ghost(painter, self.scene.plain, overlays.GHOST_COLOUR)
         if marks := self.shown_marks():
             self._paint_marks(painter, marks)
 

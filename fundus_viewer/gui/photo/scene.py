@@ -15,6 +15,7 @@ class Scene:
     pyramid: Pyramid | None = None
     marks: Marks | None = None
     proposed: Marks | None = None
+    plain: Marks | None = None  # the model's, before any style
     evidence: Analysis | None = None
     rivals: Sequence[Marks | None] = ()
     focus: Marks | None = None  # where to zoom, even if no marks are shown
@@ -29,7 +30,8 @@ def scene_of(shown: ShownEye) -> Scene:
         entry_id=shown.entry.id,
         pyramid=shown.loaded.pyramid,
         marks=shown.marks,
-        proposed=shown.proposal.marks if shown.proposal else None,
+        proposed=shown.proposed_marks,
+        plain=shown.proposal.plain.marks if shown.proposal else None,
         evidence=shown.evidence,
         rivals=rivals,
         focus=next((marks for marks in places if marks), None),

@@ -53,7 +53,7 @@ class QueueTab(QWidget):
         self._sources.setText(f"Also {len(from_others)} eyes from {names}" if self.other_studies else "")
 
     def _use(self, row: Row) -> str:
-        return "left out" if row.facts.left_out else _USES[self._held.get(queue.picture_key(row))]
+        return "left out" if row.facts.left_out else _USES[self._held.get(row.entry.picture)]
 
     def _toggle_left_out(self) -> None:
         if self.table.selected is not None:
