@@ -2,6 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class CurvePoint(NamedTuple):
+    network: str
+    fold: int
+    step: int
 
 
 @dataclass(frozen=True)
@@ -10,7 +17,8 @@ class Progress:
     done: int
     total: int
     loss: float | None = None
-    score: float | None = None  # mean Dice on held-out eyes
+    loss_at: CurvePoint | None = None
+    dices: tuple[tuple[float, float], ...] = ()  # old and new, of eyes that a fold has just been tried on
 
 
 Reporter = Callable[[Progress], None]

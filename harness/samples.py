@@ -129,10 +129,10 @@ def report(folder, *options):
 
 
 def write_scaled_cups(folder, masks, factor):
-    """Masks of the study's outlines, as a site with narrower or wider cups would draw them."""
+    """Masks of the plain model's outlines, as a site with narrower or wider cups would draw them."""
     study = open_study(folder)
     for row in load_rows(study):
-        outlines = with_cup_scaled(row.marks, factor)
+        outlines = with_cup_scaled(row.entry.summary.marks, factor)
         save(masks / f"{row.file}.png", render_mask(outlines, row.entry.width, row.entry.height))
     return masks
 
@@ -162,4 +162,11 @@ def grade(folder, grader, vcdr, position=0, tilted=None):
         proposal = session.shown.first_proposal.marks
         session.decide(decisions.redraw, with_cup_scaled(proposal, vcdr / proposal.vcdr), "drew")
         session.decide(decisions.remark, "tilt", tilted=tilted)
+        assert session.decide_and_go_on(decisions.accept)
+
+
+def correct_cups(session, factor, eyes):
+    """From the eye on screen on, draw each cup so many times the plain model's size, and press Enter."""
+    for _ in range(eyes):
+        session.decide(decisions.redraw, with_cup_scaled(session.shown.proposal.plain.marks, factor), "drew")
         assert session.decide_and_go_on(decisions.accept)

@@ -5,7 +5,18 @@ from typing import Annotated
 
 import typer
 
-from fundus_viewer.cli.options import Csv, DeviceName, Folder, Grader, Masks, ModelName, StudyFile, path_option
+from fundus_viewer.cli.options import (
+    Csv,
+    DeviceName,
+    Folder,
+    Grader,
+    Masks,
+    ModelName,
+    ProfileName,
+    StudyFile,
+    path_option,
+    study_with,
+)
 from fundus_viewer.cli.output import print_problems, print_statuses, print_table, progress
 from fundus_viewer.errors import FundusError
 from fundus_viewer.wording import counted
@@ -20,14 +31,14 @@ def analyze(
     study: StudyFile = None,
     device: DeviceName = "auto",
     model: ModelName = None,
+    profile: ProfileName = None,
 ) -> None:
     """Analyse what is new in a folder, then export."""
-    from fundus_viewer.study.opening import open_study
     from fundus_viewer.workflows import export as exporting
     from fundus_viewer.workflows.analyse import analyse_folder
     from fundus_viewer.workflows.export_targets import Targets
 
-    opened, targets = open_study(folder, study), Targets(csv=csv, masks=masks)
+    opened, targets = study_with(folder, study, model, profile), Targets(csv=csv, masks=masks)
     targets.check(opened)
     with progress() as report:
         analysed = analyse_folder(opened, model, device, report)

@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fundus_viewer.cli.options import Datasets, DeviceName, Folder, ModelName, StudyFile, path_option
+from fundus_viewer.cli.options import (
+    Datasets,
+    DeviceName,
+    Folder,
+    ModelName,
+    ProfileName,
+    StudyFile,
+    path_option,
+    study_with,
+)
 from fundus_viewer.cli.output import print_table, progress
 from fundus_viewer.errors import FundusError
 
@@ -24,15 +33,19 @@ def retrain(
     study: StudyFile = None,
     device: DeviceName = "auto",
     model: ModelName = None,
+    profile: ProfileName = None,
+    overrule_masking: Annotated[
+        bool, typer.Option("--overrule-masking", help="As the study's lead, retrain although it is masked.")
+    ] = False,
 ) -> None:
     """Learn from the reviewed eyes. Exits with 3 when it declines to run or keeps the old model."""
     from fundus_viewer.study.locating import study_at
-    from fundus_viewer.study.opening import open_study
     from fundus_viewer.workflows import retrain as retraining
 
-    opened = open_study(folder, study)
+    opened = study_with(folder, study, model, profile)
     with progress() as report:
-        result = retraining.retrain(opened, [study_at(other) for other in also or ()], model, device, report)
+        others = [study_at(other) for other in also or ()]
+        result = retraining.retrain(opened, others, model, device, overrule_masking, report)
     if result.figures:
         print_table(result.table)
     if result.figures and retraining.comparison_picture(opened).exists():
@@ -111,12 +124,14 @@ def evaluate(
     from fundus_viewer.training.evaluation import run_cases
     from fundus_viewer.training.manifest import read_manifest
     from fundus_viewer.vision.catalogue import find_model
+    from fundus_viewer.vision.model_file import read_description
     from fundus_viewer.workflows.analyse import load_analyzer
     from fundus_viewer.workflows.evaluate import reviewed_examples
 
     if source.is_dir():
         opened = open_study(source, study)
-        examples, path = reviewed_examples(opened), find_model(model or opened.settings().model, opened.models)
+        path = find_model(model or opened.settings().model, opened.models)
+        examples = reviewed_examples(opened, read_description(path))
     else:
         examples, path = read_manifest(source, split, dataset or ()), find_model(model)
     with progress() as show:
@@ -151,7 +166,7 @@ def models(
     ] = None,
     export: Annotated[Path | None, path_option("Write the active model, or --model, as one file.")] = None,
     freeze: Annotated[
-        bool | None, typer.Option("--freeze/--unfreeze", help="Keep the study's model from changing.")
+        bool | None, typer.Option("--freeze/--unfreeze", help="Keep the study's model and style from changing.")
     ] = None,
     model: ModelName = None,
     study: StudyFile = None,

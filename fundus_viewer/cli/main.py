@@ -11,8 +11,8 @@ from typing import Annotated
 import typer
 
 from fundus_viewer.about import RESEARCH_USE, VERSION
-from fundus_viewer.cli import grading, learning, studies
-from fundus_viewer.cli.options import DeviceName, StudyFile
+from fundus_viewer.cli import grading, learning, profiles, studies
+from fundus_viewer.cli.options import DeviceName, ProfileName, StudyFile, study_with
 from fundus_viewer.errors import FundusError
 from fundus_viewer.process_setup import set_up_process
 
@@ -32,6 +32,7 @@ def open_(
     study: StudyFile = None,
     device: DeviceName = "auto",
     model: Annotated[str | None, typer.Option(help="Make this id, name or file the study's model.")] = None,
+    profile: ProfileName = None,
 ) -> None:
     """Open the window. This is what happens without a command."""
     from fundus_viewer.workflows.doctor import window_problem
@@ -40,11 +41,14 @@ def open_(
         raise FundusError(f"“{folder}” is neither a folder nor a command. See fundus-viewer --help.")
     if problem := window_problem():
         raise FundusError(problem)
-    if folder and model:
-        from fundus_viewer.study.opening import open_study
+    if profile is not None and not folder:
+        raise FundusError("Name the folder that is to start from the profile.")
+    if folder and (model or profile is not None):
         from fundus_viewer.workflows.models import use_model
 
-        use_model(open_study(folder, study), model)
+        opened = study_with(folder, study, model, profile)
+        if model:
+            use_model(opened, model)
     from fundus_viewer.gui.application import run
 
     raise typer.Exit(run(folder, study, device))
@@ -58,6 +62,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "patients": grading.patients,
     "retrain": learning.retrain,
     "models": learning.models,
+    "profiles": profiles.profiles,
     "train": learning.train,
     "evaluate": learning.evaluate,
     "settings": studies.settings,

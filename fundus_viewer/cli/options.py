@@ -1,9 +1,14 @@
 """Arguments that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from fundus_viewer.errors import FundusError
+
+if TYPE_CHECKING:
+    from fundus_viewer.study.store import Study
 
 
 def path_option(help: str, metavar: str = "FILE", panel: str | None = None) -> Any:
@@ -24,3 +29,21 @@ Datasets = Annotated[
 Grader = Annotated[str, typer.Option(metavar="NAME", help="Who is responsible for it.", show_default=False)]
 Csv = Annotated[Path | None, path_option("Write the report, a row for each eye.")]
 Masks = Annotated[Path | None, path_option("Write a mask for each eye.", "FOLDER")]
+ProfileName = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Have the study start from this profile, or from a profile's file.")
+]
+
+
+def study_with(folder: Path, file: Path | None, model: str | None, profile: str | None) -> "Study":
+    """The folder's study, having taken up the profile if one is named."""
+    from fundus_viewer.study.opening import open_study
+    from fundus_viewer.workflows.profiles import profile_file, read_profile, use_profile
+
+    if profile is None:
+        return open_study(folder, file)
+    if model:
+        raise FundusError("A profile has its own model. Give either --profile or --model.")
+    read_profile(profile_file(profile))  # before a study is made
+    study = open_study(folder, file)
+    use_profile(study, profile)
+    return study

@@ -68,6 +68,8 @@ def _eye_column(page: Page, x: float, row: Row, patients: Patients, illustrate: 
         ("Grader", f"{row.grader} ({row.status})" if row.grader else readout.UNKNOWN),
         ("Model", row.model or readout.UNKNOWN),
     ]
+    if row.status == "automatic" and row.style:
+        pairs.append(("Style", f"{row.style}; without it, vCDR {readout.number(row.model_vcdr)}"))
     below = page.pairs(x, 380, pairs, label_width=78, width=COLUMN_WIDTH)
     if marks and (profile := rim_profile(marks, row.entry.summary.stretch)) is not None:
         figure, axes = charts.new_chart(COLUMN_WIDTH / 72, 1.25)
@@ -92,5 +94,5 @@ def _trend(page: Page, row: Row, patients: Patients) -> None:
     page.chart(MARGIN, 656, figure)
     legend = "Hollow marks are automatic results."
     if any(len(runs_of_one_source(of_eye)) > 1 for of_eye in visits.values()):
-        legend += " The line breaks where the model or grader changes."
+        legend += " The line breaks where the model, style or grader changes."
     page.text(MARGIN, 796, legend, 8, colour=GREY)

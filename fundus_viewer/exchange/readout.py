@@ -6,6 +6,7 @@ from fundus_viewer.anatomy.measures import anatomical_angle, areas, ddls, isnt_h
 from fundus_viewer.study.agreement import Agreement
 from fundus_viewer.study.patients import difference
 from fundus_viewer.study.rows import Row
+from fundus_viewer.wording import joined
 
 UNKNOWN = "–"
 FLAG = "▲"
@@ -48,6 +49,18 @@ def vcdr_text(row: Row) -> str:
 
 def vcdr_with_flag(row: Row) -> str:
     return f"{FLAG} {vcdr_text(row)}" if row.vcdr_flagged else vcdr_text(row)
+
+
+def range_text(row: Row) -> str:
+    return f"{number(row.vcdr_range[0])} to {number(row.vcdr_range[1])}" if row.vcdr_range else ""
+
+
+def style_text(row: Row) -> str:
+    """For a proposal that is on show as it came."""
+    styled = row.proposal.styled if row.proposal and row.status == "automatic" else None
+    if styled is None:
+        return ""
+    return f"adjusted to {len(styled.style.lessons)} of your eyes"
 
 
 def flag_text(threshold: float) -> str:
@@ -109,7 +122,7 @@ def visit_text(row: Row) -> str:
 
 def source_text(row: Row) -> str:
     if row.status == "automatic":
-        return row.model
+        return joined(", style ", row.model, row.style)
     return f"{row.status} by {row.grader}" if row.grader else row.status
 
 

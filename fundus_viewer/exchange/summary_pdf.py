@@ -27,6 +27,9 @@ def write_summary(
         sections = {
             "Graders": Counter(name for row in rows if row.reviewed for name in row.grader.split("; ")),
             "Models": Counter(row.model for row in rows if row.model),
+            "Styles of the automatic results": Counter(
+                row.style for row in rows if row.style and not row.grading.status
+            ),
             "Without measurements": Counter(row.reason for row in rows if row.reason),
         }
         for title, counts in sections.items():

@@ -171,8 +171,12 @@ def storable_text(typed: str) -> str:
     return typed.encode(errors="replace").decode()
 
 
+def tidied_name(typed: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", storable_text(typed)).split())
+
+
 def grader_name(typed: str) -> str:
-    name = " ".join(unicodedata.normalize("NFC", storable_text(typed)).split())
+    name = tidied_name(typed)
     if not 0 < len(name) <= 80:
         raise FundusError("A grader's name must have 1 to 80 characters.")
     return name

@@ -162,13 +162,9 @@ class Study:
             revision_table.add_revisions(db, map(seal, revisions))
 
     def held_out(self) -> dict[str, bool]:
-        """For each picture that a retraining run has used: whether it was held out, or learned from."""
+        """For each picture that a retraining run of release 0.3.0 used: whether it was held out, or learned from."""
         with self.reading() as db:
             return {picture: bool(held) for picture, held in db.execute("SELECT picture, held FROM held_out")}
-
-    def hold_out(self, held: Mapping[str, bool]) -> None:
-        with self.writing() as db:
-            write_held_out(db, held)
 
     def cache_measurements(self) -> None:
         """Store what each read would else work out anew, as after a migration or a change of definition."""

@@ -93,7 +93,6 @@ def _amounts(evidence: Floats, lessons: int) -> Floats:
     """How much of each harmonic to apply. Graders who differ from the model in one way are likelier to in another."""
     in_favour = np.maximum(evidence, 0)
     from_others = np.minimum(in_favour.sum() - in_favour, MOST_FROM_OTHERS)
-    log_odds = (
-        OWN_EVIDENCE * in_favour + OTHERS_EVIDENCE * from_others - BURDEN_OF_PROOF - BURDEN_GROWTH * np.log(lessons)
-    )
+    burden = BURDEN_OF_PROOF + BURDEN_GROWTH * np.log(lessons)
+    log_odds = OWN_EVIDENCE * in_favour + OTHERS_EVIDENCE * from_others - burden
     return np.where(evidence > 0, 1 / (1 + np.exp(-log_odds)), 0)

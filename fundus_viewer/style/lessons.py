@@ -20,6 +20,9 @@ def _exactly(length: int) -> Meta:
     return Meta(min_length=length, max_length=length)
 
 
+StoredLook = Annotated[tuple[float | None, ...], _exactly(len(Look._fields))]
+
+
 class Change(Struct, frozen=True, kw_only=True):
     """From the plain model's outline to the graders'. Lengths are in the mean radius of the plain disc."""
 
@@ -34,7 +37,7 @@ class Lesson(Struct, frozen=True, kw_only=True):
     model: str
     picture: str  # these two are digests
     labels: str
-    look: Annotated[tuple[float | None, ...], _exactly(len(Look._fields))]
+    look: StoredLook
     traits: Annotated[tuple[float | None, ...], _exactly(len(Traits._fields))]
     disc: Change
     cup: Change | None
@@ -84,8 +87,8 @@ def lesson_from(model: str, picture: str, plain: Summary, graded: Marks, shown: 
         model=model,
         picture=picture_digest(picture),
         labels=labels_digest(graded),
-        look=_as_stored(np.concatenate(looks_of([plain]))),
-        traits=_as_stored(np.concatenate(eyes.traits())),
+        look=as_stored(np.concatenate(looks_of([plain]))),
+        traits=as_stored(np.concatenate(eyes.traits())),
         disc=disc,
         cup=cup,
         vcdr=round(graded.vcdr, DECIMALS) if graded.vcdr else None,
@@ -96,5 +99,5 @@ def _is_unmoved(graded: Outline, shown: Outline | None, disc_diameter: float) ->
     return shown is not None and bool(np.abs(graded.points - shown.points).max() < UNMOVED * disc_diameter)
 
 
-def _as_stored(values: Floats) -> tuple[float | None, ...]:
+def as_stored(values: Floats) -> tuple[float | None, ...]:
     return tuple(None if np.isnan(value) else value for value in values.round(DECIMALS).tolist())

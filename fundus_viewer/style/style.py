@@ -24,6 +24,7 @@ class ModelStyle:
     def __init__(self, lessons: Sequence[Lesson], vcdr_flag: float) -> None:
         looks = np.array([lesson.look for lesson in lessons], float)
         groups = [group[:MAX_LESSONS] for group in group_by_camera(looks)]
+        self.lessons = [lessons[number] for group in groups for number in group]
         taught = [group for group in groups if sum(lessons[number].is_corrected for number in group) >= MIN_CORRECTED]
         self.cameras = Cameras.from_groups(looks, taught)
         self.styles = [CameraStyle([lessons[number] for number in group], vcdr_flag) for group in taught]
@@ -48,7 +49,7 @@ class Style:
     def applied_to(self, model: str, summaries: Sequence[Summary]) -> list[Styled | None]:
         """None for an eye of which it has nothing to say."""
         styled: list[Styled | None] = [None] * len(summaries)
-        for camera_style, numbers in self.by_camera(model, summaries):
+        for camera_style, numbers in self._by_camera(model, summaries):
             for start in range(0, len(numbers), EYES_AT_A_TIME):
                 some = numbers[start : start + EYES_AT_A_TIME]
                 eyes = PlainEyes([summaries[number] for number in some])
@@ -56,7 +57,15 @@ class Style:
                     styled[number] = result
         return styled
 
-    def by_camera(self, model: str, summaries: Sequence[Summary]) -> list[tuple[CameraStyle, list[int]]]:
+    def shapes(self, model: str) -> bool:
+        """Whether it knows any camera well enough, for this model."""
+        return model in self._by_model and bool(self._by_model[model].styles)
+
+    def lessons_for(self, model: str) -> list[Lesson]:
+        """Those that count, and those that will once their camera has more."""
+        return self._by_model[model].lessons if model in self._by_model else []
+
+    def _by_camera(self, model: str, summaries: Sequence[Summary]) -> list[tuple[CameraStyle, list[int]]]:
         """Each camera's style, with the numbers of the eyes that it is for."""
         if (of_model := self._by_model.get(model)) is None:
             return []

@@ -83,6 +83,11 @@ class Estimate(NamedTuple):
     photos: int
 
 
+def run_case(analyzer: Analyzer, example: Example) -> Case:
+    [analyses] = analyzer.analyse([example.read()])
+    return Case(example, _of_the_same_eye(example, analyses))
+
+
 def run_cases(analyzer: Analyzer, examples: Sequence[Example], report: Reporter = silent) -> list[Case]:
     cases: dict[int, Case] = {}
     for batch in analyse_files(analyzer, iter(range(len(examples))), lambda index: examples[index].path):

@@ -28,6 +28,8 @@ class Example:
     corrected: bool = False  # a grader changed the proposal, rather than accepting it
     disc_missed: bool = False  # by the model
     contradicts: bool = False  # the tilt verdict is not the model's
+    teaches_style: bool = False
+    shown: Marks | None = None  # the proposal that the grader started from
     fingerprint: str = ""
     picture: str = ""  # identifies the eye in any study
 

@@ -12,7 +12,7 @@ from fundus_viewer.errors import FundusError
 from fundus_viewer.training import transforms
 from fundus_viewer.training.dataset import Batch, BatchDataset, chances_of
 from fundus_viewer.training.examples import Example
-from fundus_viewer.training.samples import Transform, load_example
+from fundus_viewer.training.samples import LoadedExample, Transform, load_example
 from fundus_viewer.training.schedule import Schedule
 from fundus_viewer.training.trainer import fit
 from fundus_viewer.vision.device import Device
@@ -20,7 +20,6 @@ from fundus_viewer.vision.model_file import ModelFile, NetworkSpec, Role, Weight
 from fundus_viewer.vision.networks import MobileUNet, Network, build_network
 
 KEPT_OF_OLD = 0.25  # blending the old weights back in costs little here, and forgets less of other cameras
-MAX_EYES = 600  # per network and run; holds memory and time down
 _TRANSFORMS: dict[Role, Transform] = {
     Role.FINDER: transforms.for_finder,
     Role.OUTLINER: partial(transforms.for_outliner, gently=True),
@@ -49,7 +48,8 @@ class AnchoredDataset(BatchDataset):
         return batch
 
 
-def steps_for(role: Role, eyes: int) -> int:
+def steps_for(role: Role, examples: Sequence[Example]) -> int:
+    eyes = len(examples)
     return min(100 + 4 * eyes, 800) if role is Role.OUTLINER else min(60 + 2 * eyes, 400)
 
 
@@ -58,7 +58,8 @@ def fine_tune(
     role: Role,
     examples: Sequence[Example],
     device: Device,
-    on_step: Callable[[Network, int, float], None],
+    on_step: Callable[[int, float], None],
+    load: Callable[[Example, NetworkSpec], LoadedExample] = load_example,
 ) -> Weights:
     spec, old_weights = model.description.networks[role], model.weights[role]
     network = build_network(spec, old_weights)
@@ -66,23 +67,18 @@ def fine_tune(
         raise FundusError(f"The {role} of {model.description.id} is a paper's baseline, which is not retrained.")
     # The first stages hold what all cameras share. Leaving them alone halves the time, and guards against forgetting.
     network.encoder.freeze(stages=2)
-    chosen = sorted(examples, key=_most_telling_first)[:MAX_EYES]
-    schedule = Schedule(steps=steps_for(role, len(examples)), batch=8, rate=_RATES[role], freeze_statistics=True)
+    schedule = Schedule(steps=steps_for(role, examples), batch=8, rate=_RATES[role], freeze_statistics=True)
     dataset = AnchoredDataset(
-        examples=[load_example(example, spec) for example in chosen],
-        chances=chances_of(chosen, [_stratum(example, role) for example in chosen], spec),
+        examples=[load(example, spec) for example in examples],
+        chances=chances_of(examples, [_stratum(example, role) for example in examples], spec),
         transform=_TRANSFORMS[role],
         spec=spec,
         batch_size=schedule.batch,
         seed=0,
         anchor=build_network(spec, old_weights).eval(),
     )
-    fit(network, dataset, schedule, device, partial(on_step, network))
+    fit(network, dataset, schedule, device, on_step)
     return blended(network.export_weights(), old_weights, KEPT_OF_OLD)
-
-
-def _most_telling_first(example: Example) -> tuple[bool, bool, str]:
-    return not example.disc_missed, not example.corrected, example.picture
 
 
 def _stratum(example: Example, role: Role) -> tuple[bool, bool | None]:

@@ -1,4 +1,4 @@
-"""Deciding, on held-out eyes, whether a retrained model may replace the old one."""
+"""Deciding whether a retrained model may replace the old one. Each eye was tried by a fold that had not seen it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -12,12 +12,16 @@ from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.outline import Box, dice
 from fundus_viewer.training.evaluation import Case
 from fundus_viewer.training.examples import Example
-from fundus_viewer.training.holding_out import MIN_HELD_OUT, Split
+from fundus_viewer.training.folds import Fold
+from fundus_viewer.training.trials import Trial
 
+MIN_PATIENTS = 4
 SIGNIFICANCE = 0.05
 MIN_GAIN = 0.003
-# The old model scores 1 on outlines accepted from it, so any other model loses a little there.
+# Accepted outlines are the old model's own, so any other model loses a little there.
 MAX_LOSS_ON_ACCEPTED = 0.05
+MAX_VCDR_LOSS = 0.005
+MAX_VCDR_SHIFT, MAX_VCDR_MOVE = 0.01, 0.02  # with and without its sign, where no grader's cup can tell right from wrong
 MIN_DISC_DICE = 0.8
 MIN_BRIER_GAIN = 0.05
 MAX_VERDICTS_OVERTURNED = 0.1
@@ -36,58 +40,46 @@ class Verdict(NamedTuple):
     figures: Figures
 
 
-class Trial(NamedTuple):
-    """One held-out eye under both models."""
-
-    old: Case
-    new: Case
-    patient: int
-
-    @property
-    def example(self) -> Example:
-        return self.old.example
-
-    @property
-    def dice_gain(self) -> float:
-        return (self.new.overlap or 0) - (self.old.overlap or 0)
-
-    @property
-    def brier_gain(self) -> float:
-        return (self.old.brier_score or 0) - (self.new.brier_score or 0)
+def too_few_corrections(folds: Sequence[Fold]) -> Verdict | None:
+    return _too_few(folds, lambda example: example.corrected, "corrected outlines")
 
 
-def judge_outlines(old: Sequence[Case], new: Sequence[Case], split: Split) -> Verdict:
-    graded = [trial for trial in map(Trial, old, new, split.held_groups) if not trial.example.model_labelled]
-    corrected = [trial for trial in graded if trial.example.corrected]
-    accepted = [trial for trial in graded if not trial.example.corrected]
+def too_few_verdicts(folds: Sequence[Fold]) -> Verdict | None:
+    return _too_few(folds, lambda example: example.contradicts, "tilt verdicts against the model")
+
+
+def judge_outlines(plain: Sequence[Trial], as_seen: Sequence[Trial], folds: Sequence[Fold]) -> Verdict:
+    """The network must have learned something for certain, and graders must gain by it over the style alone."""
+    learned = [trial for trial in plain if trial.example.corrected]
+    corrected = [trial for trial in as_seen if trial.example.corrected]
+    accepted = [trial for trial in as_seen if not trial.example.corrected]
     figures = _outline_figures(corrected, "corrected") | _outline_figures(accepted, "accepted")
 
     def refusal(why: str) -> Verdict:
         return Verdict(False, why, figures)
 
-    if (patients := _patients(corrected)) < MIN_HELD_OUT:
-        return refusal(f"only {patients} held-out patients have corrected outlines; {MIN_HELD_OUT} are needed")
-    gain = _mean(trial.dice_gain for trial in corrected)
+    gain, gain_seen = _mean(trial.dice_gain for trial in learned), _mean(trial.dice_gain for trial in corrected)
     change = f"Dice on the corrected eyes changed by {gain:+.3f}"
-    chance = _chance((trial.patient, trial.dice_gain) for trial in corrected)
+    chance = _chance((trial.patient, trial.dice_gain) for trial in learned)
     if gain < MIN_GAIN:
         return refusal(f"the new outlines are no better: {change}")
     if chance >= SIGNIFICANCE:
         return refusal(f"{change}, which chance could explain (p = {chance:.2f})")
+    if not _follows_the_photos(learned, folds):
+        return refusal("the corrections do not seem to belong to their photos; check the imported masks")
+    if gain_seen < MIN_GAIN:
+        return refusal(f"the style does as well by itself: with it, the Dice changes by {gain_seen:+.3f}")
     if accepted and (loss := -_mean(trial.dice_gain for trial in accepted)) > MAX_LOSS_ON_ACCEPTED:
         return refusal(f"Dice on the accepted eyes fell by {loss:.3f}")
-    if not _follows_the_photos([trial.new for trial in corrected], split.learn):
-        return refusal("the corrections do not seem to belong to their photos; check the imported masks")
-    return Verdict(True, f"{change} (p = {chance:.2g})", figures)
+    if harm := _harm_to_vcdr(corrected):
+        return refusal(harm)
+    with_style = f", and by {gain_seen:+.3f} with the style applied to both" if gain_seen != gain else ""
+    return Verdict(True, f"{change} (p = {chance:.2g}){with_style}", figures)
 
 
-def judge_tilt(old: Sequence[Case], new: Sequence[Case], split: Split) -> Verdict:
+def judge_tilt(all_trials: Sequence[Trial]) -> Verdict:
     """A gain on the verdicts that contradicted the model, without overturning what was confirmed or left standing."""
-    trials = [
-        trial
-        for trial in map(Trial, old, new, split.held_groups)
-        if trial.old.analysis.tilted is not None and trial.new.analysis.tilted is not None
-    ]
+    trials = [trial for trial in all_trials if None not in (trial.old.analysis.tilted, trial.new.analysis.tilted)]
     judged = [trial for trial in trials if trial.example.tilted is not None]
     contested = [trial for trial in judged if trial.example.tilted != trial.old.analysis.tilted]
     uncontested = [trial for trial in trials if trial.example.tilted in (None, trial.old.analysis.tilted)]
@@ -96,10 +88,8 @@ def judge_tilt(old: Sequence[Case], new: Sequence[Case], split: Split) -> Verdic
     def refusal(why: str) -> Verdict:
         return Verdict(False, why, figures)
 
-    if _patients(contested) < MIN_HELD_OUT or len(uncontested) < MIN_HELD_OUT:
-        return refusal(
-            f"too few held-out tilt verdicts: {MIN_HELD_OUT} against the model are needed, and as many other eyes"
-        )
+    if _patients(contested) < MIN_PATIENTS or len(uncontested) < MIN_PATIENTS:
+        return refusal(f"too few tilt verdicts: {MIN_PATIENTS} against the model are needed, and as many other eyes")
     chance = _chance((trial.patient, trial.brier_gain) for trial in contested)
     if chance >= SIGNIFICANCE or _mean(trial.brier_gain for trial in contested) < MIN_BRIER_GAIN:
         return refusal(f"the tilt verdicts are not matched clearly better (p = {chance:.2f})")
@@ -107,6 +97,32 @@ def judge_tilt(old: Sequence[Case], new: Sequence[Case], split: Split) -> Verdic
     if overturned / len(uncontested) > MAX_VERDICTS_OVERTURNED:
         return refusal(f"{overturned} of {len(uncontested)} uncontested tilt results were overturned")
     return Verdict(True, f"the tilt verdicts are matched better (p = {chance:.2g})", figures)
+
+
+def _too_few(folds: Sequence[Fold], counts: Callable[[Example], bool], what: str) -> Verdict | None:
+    tested = (pair for fold in folds for pair in zip(fold.test, fold.patients, strict=True))
+    patients = len({patient for example, patient in tested if counts(example)})
+    if patients >= MIN_PATIENTS:
+        return None
+    why = f"a test needs {what} of {MIN_PATIENTS} patients whom the model has not learned from, and has {patients}"
+    return Verdict(False, why, {})
+
+
+def _harm_to_vcdr(corrected: Sequence[Trial]) -> str:
+    """In words; empty for none."""
+    with_cups = [trial for trial in corrected if trial.example.has_cup]
+    if _patients(with_cups) >= MIN_PATIENTS:
+        loss = _mean(trial.new.vcdr_error for trial in with_cups) - _mean(trial.old.vcdr_error for trial in with_cups)
+        return f"the vCDR's error grew by {loss:.3f}" if loss > MAX_VCDR_LOSS else ""
+    both = [(trial.old.analysis.marks, trial.new.analysis.marks) for trial in corrected]
+    moves = [(new.vcdr or 0) - (old.vcdr or 0) for old, new in both if old and new]
+    move = _mean(map(abs, moves))
+    if abs(_mean(moves)) > MAX_VCDR_SHIFT or move > MAX_VCDR_MOVE:
+        return (
+            f"the vCDR moved by {move:.3f} on average, and the corrections have too few cups to tell whether rightly; "
+            f"outline the cups of at least {MIN_PATIENTS} patients too"
+        )
+    return ""
 
 
 def _patients(trials: Sequence[Trial]) -> int:
@@ -146,17 +162,20 @@ def _in_disc_units(marks: Marks) -> Marks:
     return marks.mapped(marks.disc.box, Box(0, 0, 100, 100))
 
 
-def _follows_the_photos(cases: Sequence[Case], learn: Sequence[Example]) -> bool:
+def _follows_the_photos(trials: Sequence[Trial], folds: Sequence[Fold]) -> bool:
     """Labels mixed up between photos can be approached too, by drawing their average. A real gain beats that."""
-    if _mean(case.dice("disc") for case in cases if case.analysis.marks) < MIN_DISC_DICE:
+    if _mean(trial.new.dice("disc") for trial in trials if trial.new.analysis.marks) < MIN_DISC_DICE:
         return False
-    taught = [_in_disc_units(each.marks) for each in learn if each.marks and each.marks.cup and not each.model_labelled]
-    pairs = [
-        (_in_disc_units(case.example.marks), _in_disc_units(case.analysis.marks))
-        for case in cases
-        if case.example.marks and case.example.marks.cup and case.analysis.marks
-    ]
-    if not taught or not pairs:
-        return True
-    blind = average_marks(taught)
-    return _mean(dice(truth.cup, found.cup) - dice(truth.cup, blind.cup) for truth, found in pairs) > 0
+    blind = [_average_taught(fold) for fold in folds]
+    leads = []
+    for trial in trials:
+        truth, found, average = trial.example.marks, trial.new.analysis.marks, blind[trial.fold]
+        if truth and truth.cup and found and average:
+            cup = _in_disc_units(truth).cup
+            leads.append(dice(cup, _in_disc_units(found).cup) - dice(cup, average.cup))
+    return not leads or _mean(leads) > 0
+
+
+def _average_taught(fold: Fold) -> Marks | None:
+    taught = [_in_disc_units(example.marks) for example in fold.learn if example.marks and example.marks.cup]
+    return average_marks(taught) if taught else None

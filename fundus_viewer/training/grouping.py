@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -26,15 +27,21 @@ def group_examples(examples: Sequence[Example]) -> list[int]:
 
 def assign_folds(examples: Sequence[Example], folds: int, seed: int) -> list[int]:
     """Each example's fold: whole groups, dealt so that every data set and tilt label is spread evenly."""
+    strata = [(example.dataset, bool(example.tilted)) for example in examples]
+    return deal_groups(group_examples(examples), strata, folds, seed)
+
+
+def deal_groups(groups: Sequence[int], strata: Sequence[tuple[Any, ...]], folds: int, seed: int) -> list[int]:
+    """The fold of each item. A group stays whole, and counts as of its highest stratum."""
     members: dict[int, list[int]] = defaultdict(list)
-    for index, label in enumerate(group_examples(examples)):
+    for index, label in enumerate(groups):
         members[label].append(index)
-    groups = list(members.values())
-    fold_sizes: dict[tuple[str, bool], np.ndarray] = defaultdict(lambda: np.zeros(folds))  # by stratum
-    assigned = np.zeros(len(examples), int)
-    for number in np.random.default_rng(seed).permutation(len(groups)):
-        group = groups[number]
-        in_stratum = fold_sizes[examples[group[0]].dataset, any(examples[index].tilted for index in group)]
+    in_order = list(members.values())
+    fold_sizes: dict[tuple[Any, ...], np.ndarray] = defaultdict(lambda: np.zeros(folds))  # by stratum
+    assigned = np.zeros(len(groups), int)
+    for number in np.random.default_rng(seed).permutation(len(in_order)):
+        group = in_order[number]
+        in_stratum = fold_sizes[max(strata[index] for index in group)]
         in_all = np.sum(list(fold_sizes.values()), axis=0)
         _, _, smallest_fold = min(zip(in_stratum, in_all, range(folds), strict=True))
         assigned[group] = smallest_fold

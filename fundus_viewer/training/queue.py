@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from fundus_viewer.study.patients import Owner, owner
 from fundus_viewer.study.revisions import ACCEPTED_OR_CORRECTED
-from fundus_viewer.study.rows import Row, load_proposal
+from fundus_viewer.study.rows import Row
 from fundus_viewer.study.storage.encoding import marks_for_digest
 from fundus_viewer.study.store import Study
+from fundus_viewer.study.teaching import marks_on_show, teaches_style
 from fundus_viewer.training.examples import Example
 from fundus_viewer.vision.model_file import Role
 
@@ -16,6 +17,7 @@ MIN_CORRECTED = 12
 MIN_VERDICTS = 8  # against the model, beside as many other eyes: the gate tests on both
 MIN_PATIENTS = 7
 WORTH_A_RUN = 30
+MAX_EYES = 600  # in a run; holds memory and time down
 
 
 class Readiness(NamedTuple):
@@ -60,6 +62,10 @@ def most_instructive(rows: Sequence[Row], count: int = 10) -> list[Row]:
     return list(by_patient.values())
 
 
+def most_telling_first(example: Example) -> tuple[bool, bool, str]:
+    return not example.disc_missed, not (example.corrected or example.contradicts), example.picture
+
+
 def readiness(queue: Sequence[Row]) -> Readiness:
     corrected = {row.entry.picture: row for row in queue if row.status == "corrected"}
     against = sum(map(contradicts_model, queue))
@@ -86,8 +92,8 @@ def labels_digest(queue: Sequence[Row], role: Role) -> str:
 
 def as_example(study: Study, row: Row) -> Example:
     """Marks that nobody has accepted count as the model's: they only place a tilt verdict's crop."""
-    marks, proposal = row.marks, load_proposal(study, row)
-    region = proposal.evidence.region if proposal and proposal.evidence else None
+    marks, analysis = row.marks, study.analysis(row.entry.id)
+    region = analysis.region if analysis else None
     return Example(
         name=row.file,
         path=study.photo_path(row.entry),
@@ -100,6 +106,8 @@ def as_example(study: Study, row: Row) -> Example:
         corrected=row.status == "corrected",
         disc_missed=row.grading.disc_missed,
         contradicts=contradicts_model(row),
+        teaches_style=teaches_style(row.grading),
+        shown=marks_on_show(row.grading),
         fingerprint=row.entry.fingerprint,
         picture=row.entry.picture,
     )

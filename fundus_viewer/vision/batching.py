@@ -2,18 +2,17 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import islice
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 import cv2
-import torch
 
 from fundus_viewer.photos.outcome import Outcome
 from fundus_viewer.photos.photo import Photo, PhotoError
 from fundus_viewer.photos.reading import ANALYSIS_SIDE, read_photo
-from fundus_viewer.vision.device import usable_cores
+from fundus_viewer.vision.device import single_threaded_workers, usable_cores
 from fundus_viewer.vision.pipeline.analyzer import Analyzer
 
 log = logging.getLogger(__name__)
@@ -38,12 +37,9 @@ def analyse_files(
     better than threads inside each small convolution.
     """
     workers = min(usable_cores(), MAX_WORKERS)
-    torch_threads, opencv_threads = torch.get_num_threads(), cv2.getNumThreads()
     running: set[Future[list[tuple[Item, Outcome]]]] = set()
-    pool = ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(1,))
-    cv2.setNumThreads(1)
     size = 1  # the first results come at once
-    try:
+    with single_threaded_workers(workers) as pool:
         while True:
             while len(running) <= workers and (batch := list(islice(items, size))):
                 running.add(pool.submit(_analyse_batch, analyzer, batch, path_of))
@@ -52,10 +48,6 @@ def analyse_files(
                 return
             finished, running = wait(running, return_when=FIRST_COMPLETED)
             yield [outcome for future in finished for outcome in future.result()]
-    finally:
-        pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(torch_threads)
-        cv2.setNumThreads(opencv_threads)
 
 
 def _analyse_batch(

@@ -1,13 +1,20 @@
 """Choosing the processor that the networks run on, and its fastest safe precision."""
 
 import os
-from contextlib import AbstractContextManager
+import re
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+import cv2
 import torch
 
 from fundus_viewer.errors import FundusError
+
+# Torch has a type for it only on CUDA. Its other allocators, and oneDNN, raise a RuntimeError in these words.
+_NO_MEMORY = re.compile("DefaultCPUAllocator|MPS backend out of memory|bad_alloc|could not create a primitive$")
 
 
 @dataclass(frozen=True)
@@ -60,3 +67,23 @@ def _has_native_bfloat16() -> bool:
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def single_threaded_workers(count: int) -> Iterator[ThreadPoolExecutor]:
+    """A pool in which neither torch nor OpenCV starts threads of its own."""
+    torch_threads, opencv_threads = torch.get_num_threads(), cv2.getNumThreads()
+    pool = ThreadPoolExecutor(count, initializer=torch.set_num_threads, initargs=(1,))
+    cv2.setNumThreads(1)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(torch_threads)
+        cv2.setNumThreads(opencv_threads)
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    if isinstance(error, cv2.error):
+        return error.code == cv2.Error.StsNoMem
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or bool(_NO_MEMORY.search(str(error)))

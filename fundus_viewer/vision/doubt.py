@@ -37,6 +37,7 @@ _SCALES = {
     "few_colours": (0, 0.8, "the picture has only a palette's colours, which flattens the cup"),
     "cut": (-0.03, -0.01, "the disc touches the field's edge"),
 }
+_OF_THE_EDGES = ("disc_vagueness", "cup_vagueness", "cup_leeway")
 
 
 def vagueness(views: Floats) -> float:
@@ -81,12 +82,22 @@ def has_few_colours(pixels: Pixels) -> bool:
     return len(np.unique(colours_as_numbers)) <= 256
 
 
-def weigh(signs: Signs) -> tuple[float, tuple[str, ...]]:
+def odds_of(doubt: float) -> float:
+    return doubt / (1 - doubt)
+
+
+def scaled(doubt: float, factor: float) -> float:
+    odds = odds_of(doubt) * factor
+    return odds / (1 + odds)
+
+
+def weigh(signs: Signs, edge_factor: float) -> tuple[float, tuple[str, ...]]:
     """Doubt from 0 to 1, and the remarks that explain it."""
     odds: dict[str, float] = defaultdict(float)
     for name, value in signs._asdict().items():
         harmless, doubtful, remark = _SCALES[name]
-        odds[remark] += max((value - harmless) / (doubtful - harmless), 0) ** 3
+        factor = edge_factor if name in _OF_THE_EDGES else 1
+        odds[remark] += factor * max((value - harmless) / (doubtful - harmless), 0) ** 3
     total = sum(odds.values())
     doubt = total / (1 + total)
     if doubt < DOUBTFUL:

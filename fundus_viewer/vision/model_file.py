@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -52,6 +52,7 @@ class NetworkSpec:
     margin: float = 1.0  # a disc view's side, in disc diameters
     mirror: bool = False  # average with the mirror image
     temperature: float = 1.0  # divides the tilt logit, to calibrate it
+    doubt_factor: float = 1.0  # multiplies the odds of doubt that an outliner's unclear edges raise
 
 
 @dataclass(frozen=True)
@@ -92,10 +93,21 @@ def write_model(path: Path | Callable[[Description], Path], model: ModelFile) ->
     digest = _digest(tensors, asdict(model.description)["networks"])
     created = model.description.created or datetime.now(UTC).isoformat(timespec="seconds")
     description = replace(model.description, digest=digest, created=created)
-    metadata = {_KEY: json.dumps({"format": FORMAT_VERSION, **asdict(description)})}
-    with written_aside(path(description) if callable(path) else path) as scratch:
-        scratch.write_bytes(safetensors.numpy.save(tensors, metadata))
+    _write(path(description) if callable(path) else path, tensors, asdict(description))
     return description
+
+
+def copy_model(source: Path, target: Path, training: dict[str, Any]) -> None:
+    """With another account of its training. Its id stays, although `NetworkSpec` may have gained fields."""
+    description = replace(read_model(source).description, training=training)
+    _, stored_networks = _describe(source)
+    _write(target, safetensors.numpy.load(source.read_bytes()), asdict(description) | {"networks": stored_networks})
+
+
+def _write(path: Path, tensors: Weights, description: dict[str, Any]) -> None:
+    metadata = {_KEY: json.dumps({"format": FORMAT_VERSION, **description})}
+    with written_aside(path) as scratch:
+        scratch.write_bytes(safetensors.numpy.save(tensors, metadata))
 
 
 def read_description(path: Path) -> Description:
@@ -134,6 +146,14 @@ def _describe(path: Path) -> tuple[Description, dict[str, Any]]:
 def blended(new: Weights, old: Weights, share_of_old: float) -> Weights:
     """A weighted mean of a network and the one that it was trained from. Counters stay the new one's."""
     return {name: array + share_of_old * (old[name] - array) if array.ndim else array for name, array in new.items()}
+
+
+def mean_weights(networks: Sequence[Weights]) -> Weights:
+    """Of networks that were trained from the same one. Counters stay the first one's."""
+    return {
+        name: np.mean([each[name] for each in networks], axis=0) if array.ndim else array
+        for name, array in networks[0].items()
+    }
 
 
 def as_stored(weights: Weights) -> Weights:

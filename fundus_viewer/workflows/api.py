@@ -11,17 +11,20 @@ import numpy as np
 
 from fundus_viewer.anatomy.analysis import Analysis, Eye
 from fundus_viewer.anatomy.marks import Marks
-from fundus_viewer.anatomy.measures import measure
 from fundus_viewer.anatomy.outline import Floats, Pixels
+from fundus_viewer.anatomy.summary import Summary
 from fundus_viewer.errors import FundusError
 from fundus_viewer.photos.masks import render_mask
 from fundus_viewer.photos.photo import Photo, PhotoError, check_size, to_rgb
 from fundus_viewer.photos.reading import ANALYSIS_SIDE, read_photo
+from fundus_viewer.study.settings import Settings
+from fundus_viewer.style.style import NO_STYLE, Style
 from fundus_viewer.vision.batching import analyse_files
 from fundus_viewer.vision.catalogue import find_model
 from fundus_viewer.vision.device import choose_device
 from fundus_viewer.vision.model_file import read_model
 from fundus_viewer.vision.pipeline.analyzer import Analyzer
+from fundus_viewer.workflows.profiles import profile_file, read_profile
 
 PathLike = str | os.PathLike[str]
 
@@ -42,6 +45,10 @@ class Result:
     tilt_probability: float | None = None
     tilted: bool | None = None
     doubt: float | None = None
+    model_vcdr: float | None = None
+    style: str = ""
+    vcdr_low: float | None = None
+    vcdr_high: float | None = None
     disc: Floats | None = field(default=None, repr=False)  # (x, y) vertices in the upright photo's pixels
     cup: Floats | None = field(default=None, repr=False)
     fellow: "Result | None" = field(default=None, repr=False)  # the second eye in a photo of both
@@ -59,29 +66,38 @@ class _Numbered(NamedTuple):
     file: str
 
 
-def analyze(photo: PathLike | np.ndarray, *, model: PathLike | None = None, device: str = "auto") -> Result:
+def analyze(
+    photo: PathLike | np.ndarray,
+    *,
+    model: PathLike | None = None,
+    profile: PathLike | None = None,
+    device: str = "auto",
+) -> Result:
     """Analyse a file or an RGB array. A photo without a disc gives a `failed` result; an unreadable one raises."""
     file = os.fspath(photo) if isinstance(photo, str | os.PathLike) else None
     try:
         decoded = _from_array(np.asarray(photo)) if file is None else read_photo(Path(file), ANALYSIS_SIDE)
     except PhotoError as error:
         raise FundusError(f"{file or 'The array'}: {error}.") from error
-    [analyses] = _analyzer(model, device).analyse([decoded])
-    return _result(file, decoded, analyses)
+    analyzer, style = _loaded(model, profile, device)
+    [analyses] = analyzer.analyse([decoded])
+    return _result(file, decoded, analyses, style)
 
 
-def analyze_many(paths: Iterable[PathLike], *, model: PathLike | None = None, device: str = "auto") -> Iterator[Result]:
+def analyze_many(
+    paths: Iterable[PathLike], *, model: PathLike | None = None, profile: PathLike | None = None, device: str = "auto"
+) -> Iterator[Result]:
     """Analyse files on all cores, and yield a result for each in their order. An unreadable one is `failed`."""
     if isinstance(paths, str | os.PathLike):
         raise FundusError("analyze_many takes a list of files, such as sorted(Path(folder).glob('*.jpg')).")
-    analyzer = _analyzer(model, device)
+    analyzer, style = _loaded(model, profile, device)
     files = (_Numbered(number, os.fspath(path)) for number, path in enumerate(paths))
     finished: dict[int, Result] = {}
     due = 0
     for batch in analyse_files(analyzer, files, lambda numbered: Path(numbered.file)):
         for (number, file), outcome in batch:
             if outcome.photo:
-                finished[number] = _result(file, outcome.photo, outcome.analyses)
+                finished[number] = _result(file, outcome.photo, outcome.analyses, style)
             else:
                 finished[number] = Result(file, "failed", str(outcome.error), analyzer.model_id)
         while due in finished:
@@ -89,14 +105,20 @@ def analyze_many(paths: Iterable[PathLike], *, model: PathLike | None = None, de
             due += 1
 
 
-def _analyzer(model: PathLike | None, device: str) -> Analyzer:
-    path = find_model(None if model is None else os.fspath(model))
-    return _load(path.absolute(), path.stat().st_mtime_ns, device)
+def _loaded(model: PathLike | None, profile: PathLike | None, device: str) -> tuple[Analyzer, Style]:
+    if profile is None:
+        path = find_model(None if model is None else os.fspath(model))
+    elif model is None:
+        path = profile_file(os.fspath(profile))
+    else:
+        raise FundusError("A profile has its own model. Give either profile or model.")
+    return _load(path.absolute(), path.stat().st_mtime_ns, profile is not None, device)
 
 
 @lru_cache(maxsize=2)
-def _load(path: Path, modified: int, device: str) -> Analyzer:
-    return Analyzer(read_model(path), choose_device(device))
+def _load(path: Path, modified: int, is_profile: bool, device: str) -> tuple[Analyzer, Style]:
+    style = Style(read_profile(path).record.lessons, Settings.vcdr_flag) if is_profile else NO_STYLE
+    return Analyzer(read_model(path), choose_device(device)), style
 
 
 def _from_array(pixels: np.ndarray) -> Photo:
@@ -107,17 +129,20 @@ def _from_array(pixels: np.ndarray) -> Photo:
     return Photo.of(to_rgb(pixels))
 
 
-def _result(file: str | None, photo: Photo, analyses: Sequence[Analysis]) -> Result:
+def _result(file: str | None, photo: Photo, analyses: Sequence[Analysis], style: Style) -> Result:
     stated_eye = photo.metadata.for_each_of(len(analyses)).eye
-    first, *second = (_one_eye(file, photo, analysis, stated_eye or analysis.eye) for analysis in analyses)
+    first, *second = (_one_eye(file, photo, analysis, stated_eye or analysis.eye, style) for analysis in analyses)
     return replace(first, fellow=second[0]) if second else first
 
 
-def _one_eye(file: str | None, photo: Photo, analysis: Analysis, eye: Eye | None) -> Result:
-    marks = analysis.marks
-    if marks is None:
+def _one_eye(file: str | None, photo: Photo, analysis: Analysis, eye: Eye | None, style: Style) -> Result:
+    plain = Summary.of(analysis)
+    [styled] = style.applied_to(analysis.model, [plain])
+    summary = styled.summary if styled else plain
+    marks, measured = summary.marks, summary.measurements
+    if marks is None or measured is None:
         return Result(file, "failed", analysis.reason, analysis.model, eye)
-    measured = measure(marks, analysis.stretch)
+    low, high = (styled and styled.vcdr_range) or (None, None)
     return Result(
         file=file,
         status="automatic",
@@ -130,7 +155,11 @@ def _one_eye(file: str | None, photo: Photo, analysis: Analysis, eye: Eye | None
         ovality=measured.ovality,
         tilt_probability=analysis.tilt_probability,
         tilted=analysis.tilted,
-        doubt=analysis.doubt,
+        doubt=summary.doubt,
+        model_vcdr=analysis.marks.vcdr if analysis.marks else None,
+        style=styled.style.label if styled else "",
+        vcdr_low=low,
+        vcdr_high=high,
         disc=marks.disc.points,
         cup=marks.cup.points if marks.cup else None,
         _marks=marks,

@@ -76,5 +76,5 @@ def findings() -> Iterator[tuple[str, str]]:
         except FundusError as error:
             yield "Model", str(error)
     yield "Studies", "in fundus-study, inside each photo folder"
-    yield "Your data", f"{data_folder()} (preferences, log, unsent edits, studies of read-only folders)"
+    yield "Your data", f"{data_folder()} (preferences, profiles, log, unsent edits, studies of read-only folders)"
     yield "Window", window_problem() or "ready"

@@ -13,19 +13,22 @@ from fundus_viewer.exchange.csv_files import Column, Value, text_columns, write_
 from fundus_viewer.exchange.pictures import captioned, disc_box, overlay, tiled, write_picture
 from fundus_viewer.study.rows import load_rows
 from fundus_viewer.study.store import Study
+from fundus_viewer.style.lessons import picture_digest
 from fundus_viewer.training import queue
 from fundus_viewer.training.evaluation import Case, Estimate, summarise
 from fundus_viewer.training.examples import Example
+from fundus_viewer.vision.model_file import Description, Role
+from fundus_viewer.workflows.models import learned_pictures
 
 WORST_CASES = 24
 
 
-def reviewed_examples(study: Study) -> list[Example]:
+def reviewed_examples(study: Study, model: Description) -> list[Example]:
     """Grouped by what would flatter a model: having been learned from, or accepted from a model."""
-    learned_from = {picture for picture, held in study.held_out().items() if not held}
+    learned_from = learned_pictures(study, model)[Role.OUTLINER]
     examples = []
     for row in filter(queue.teaches_outlines, queue.candidates(load_rows(study))):
-        group = f"{row.status}, learned from" if row.entry.picture in learned_from else row.status
+        group = f"{row.status}, learned from" if picture_digest(row.entry.picture) in learned_from else row.status
         examples.append(replace(queue.as_example(study, row), dataset=group))
     if not examples:
         raise FundusError(f"{study.folder} has no accepted or corrected eyes to score on.")

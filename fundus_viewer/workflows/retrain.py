@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,17 +14,24 @@ from fundus_viewer.progress import Progress, Reporter, silent
 from fundus_viewer.study.rows import Row, load_rows
 from fundus_viewer.study.stand_ins import readable
 from fundus_viewer.study.store import Study
+from fundus_viewer.study.teaching import style_of
+from fundus_viewer.style.lessons import picture_digest, short_digest
+from fundus_viewer.style.style import Style
 from fundus_viewer.training import queue
 from fundus_viewer.training.examples import Example
 from fundus_viewer.vision.model_file import Description, ModelFile, Role, read_model, write_model
 from fundus_viewer.workflows.analyse import refresh
-from fundus_viewer.workflows.models import study_model
+from fundus_viewer.workflows.models import Adaptation, activate, learned_pictures, study_model
 
 if TYPE_CHECKING:
     from fundus_viewer.training.retraining import Run
 
 COMPARED_EYES = 12
-_PATIENTS_UNKNOWN = "Some patients are unknown, so only near-duplicate photos were kept together when holding eyes out."
+MASKED = (
+    "The study is masked, and a model retrained on one grader's work would carry their style to the next. "
+    "The study's lead can overrule this, with --overrule-masking or in the window."
+)
+_PATIENTS_UNKNOWN = "Some patients are unknown, so only near-duplicate photos were kept together in a fold."
 
 
 @dataclass(frozen=True)
@@ -33,11 +40,13 @@ class RunResult:
     model: str = ""  # the new active model; empty when the old one stays
     figures: dict[str, tuple[float, float]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    question: str = ""  # a digest of all that the verdict depends on
+    corrected: int = 0  # eyes in the queue
 
     @property
     def table(self) -> list[list[str]]:
         rows = [[name, f"{old:.3f}", f"{new:.3f}"] for name, (old, new) in self.figures.items()]
-        return [["held out", "old", "new"], *rows]
+        return [["on eyes not learned from", "old", "new"], *rows]
 
 
 def comparison_picture(study: Study) -> Path:
@@ -53,12 +62,15 @@ def retrain(
     others: Sequence[Study] = (),
     model: str | None = None,
     device: str = "auto",
+    overrule_masking: bool = False,
     report: Reporter = silent,
 ) -> RunResult:
-    """Only `study` changes, and its active model only as the very last step."""
+    """Only `study` changes, and only as the very last step."""
     settings = study.settings()
     if settings.frozen:
         return RunResult(f"The study's model is frozen at {settings.model}. Unfreeze it to retrain.")
+    if settings.masked and not overrule_masking:
+        return RunResult(MASKED)
     parent = read_model(study_model(study, model))
     refresh(study, report)
     rows, examples = _queued([study, *others])
@@ -71,19 +83,25 @@ def retrain(
     examples, notes = _readable(examples, report)
     if not all(example.patient for example in examples):
         notes.append(_PATIENTS_UNKNOWN)
+    style = style_of(study) if settings.style and not settings.masked else None
+    question = _question(parent.description, new_labels, examples, style)
+    if (last := last_result(study)) and last.question == question and not last.model:
+        return replace(last, notes=[*notes, "The labels are those of the last run, so its verdict stands."])
 
-    run = _run(study, parent, list(new_labels), examples, device, report)
+    run = _run(study, parent, list(new_labels), examples, style, device, report)
     _draw_comparison(comparison_picture(study), run)
     figures = {name: pair for verdict in run.verdicts for name, pair in verdict.figures.items()}
     why = "; ".join(verdict.why for verdict in run.verdicts)
+    corrected = sum(row.status == "corrected" for row in rows)
+    result = RunResult(f"The old model stays: {why}.", "", figures, notes, question, corrected)
     now = study.settings()
-    if not run.weights:
-        return _kept_old(study, why, figures, notes)
     if now.frozen or now.model != settings.model:
-        return _kept_old(study, "the study's model was changed or frozen during the run", figures, notes)
-    new_id = _write_adapted(study, parent, run, new_labels, figures)
-    result = RunResult(f"{new_id} is now active: {why}.", new_id, figures, notes)
-    study.set(model=new_id, last_run=asdict(result))
+        return replace(result, message="The old model stays: the study's model was changed or frozen during the run.")
+    if run.learned:
+        adapted = _write_adapted(study, parent.description, run, new_labels, figures)
+        result = replace(result, message=f"{adapted.id} is now active: {why}.", model=adapted.id)
+        activate(study, adapted)
+    study.set(last_run=result)
     return result
 
 
@@ -99,84 +117,92 @@ def _queued(studies: Sequence[Study]) -> tuple[list[Row], list[Example]]:
 
 def _new_labels(parent: Description, rows: Sequence[Row], ready: queue.Readiness) -> dict[Role, str]:
     """The labels' digest, for each network that has enough of them and has not learned from just these."""
-    learned = parent.training.get("labels", {})
+    learned = Adaptation.of(parent).labels
     digests = {role: queue.labels_digest(rows, role) for role in parent.networks if ready.suffices_for(role)}
     return {role: digest for role, digest in digests.items() if digest and digest != learned.get(role)}
 
 
 def _readable(examples: list[Example], report: Reporter) -> tuple[list[Example], list[str]]:
-    """One example per picture, less those whose file no longer gives that picture."""
+    """One example per picture, less those whose file no longer gives that picture, and no more than a run takes."""
     kept: dict[str, Example] = {}
     notes = []
-    for done, example in enumerate(examples, 1):
+    for example in sorted(examples, key=queue.most_telling_first):
         try:
             example.read()
             kept.setdefault(example.picture, example)
         except FundusError as error:
             notes.append(f"Left out {error}")
-        report(Progress("Reading photos", done, len(examples)))
+        report(Progress("Reading photos", len(kept), min(len(examples), queue.MAX_EYES)))
+        if len(kept) == queue.MAX_EYES:
+            break
     return list(kept.values()), notes
 
 
-def _run(
-    study: Study, parent: ModelFile, roles: list[Role], examples: list[Example], device: str, report: Reporter
-) -> "Run":
-    import torch
+def _question(parent: Description, labels: dict[Role, str], examples: Sequence[Example], style: Style | None) -> str:
+    eyes = [(example.picture, example.patient) for example in examples]
+    return short_digest(msgspec.json.encode([parent.id, labels, eyes, style.lessons if style else None]))
 
-    from fundus_viewer.training.gate import Verdict
-    from fundus_viewer.training.grouping import group_examples
-    from fundus_viewer.training.holding_out import hold_out
-    from fundus_viewer.training.retraining import Run, retrain_networks
-    from fundus_viewer.vision.device import choose_device
+
+def _run(
+    study: Study,
+    parent: ModelFile,
+    roles: list[Role],
+    examples: list[Example],
+    style: Style | None,
+    device: str,
+    report: Reporter,
+) -> "Run":
+    from fundus_viewer.training.retraining import Retraining
+    from fundus_viewer.vision.device import choose_device, is_out_of_memory
 
     processor = choose_device(device)
-    split = hold_out(examples, group_examples(examples) if examples else [], study.held_out())
-    if not split.held or not any(example.corrected or example.tilted is not None for example in split.learn):
-        why = "too few readable photos of different eyes are left to learn from and to test on"
-        return Run(weights={}, verdicts=[Verdict(False, why, {})])
-    study.hold_out({each.picture: False for each in split.learn} | {each.picture: True for each in split.held})
     try:
-        return retrain_networks(parent, roles, split, processor, report)
-    except (torch.OutOfMemoryError, MemoryError) as error:
+        learned = learned_pictures(study, parent.description)
+        return Retraining(parent, examples, learned, style, processor, report).run(roles)
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
         advice = "Close other programs." if processor.is_cpu else "Close other programs, or retrain with --device cpu."
         raise FundusError(
             f"Retraining ran out of memory on the {processor.label}; the model is as it was. {advice}"
         ) from error
 
 
-def _kept_old(study: Study, why: str, figures: dict[str, tuple[float, float]], notes: list[str]) -> RunResult:
-    result = RunResult(f"The old model stays: {why}.", figures=figures, notes=notes)
-    study.set(last_run=asdict(result))
-    return result
-
-
 def _write_adapted(
-    study: Study, parent: ModelFile, run: "Run", labels: dict[Role, str], figures: dict[str, tuple[float, float]]
-) -> str:
-    learned = parent.description.training.get("labels", {}) | {role: labels[role] for role in run.weights}
+    study: Study, parent: Description, run: "Run", labels: dict[Role, str], figures: dict[str, tuple[float, float]]
+) -> Description:
+    inherited, pictures = Adaptation.of(parent), learned_pictures(study, parent)
+    for role, examples in run.learned.items():
+        pictures[role] |= {picture_digest(example.picture) for example in examples}
+    adaptation = Adaptation(
+        recipe="retrain",
+        eyes=max(map(len, run.learned.values())),
+        labels=inherited.labels | {role: labels[role] for role in run.learned},
+        pictures={role: sorted(digests) for role, digests in pictures.items()},
+        against_parent={name: (round(old, 4), round(new, 4)) for name, (old, new) in figures.items()},
+        lessons=run.lessons if Role.OUTLINER in run.learned else style_of(study).lessons_for(parent.id),
+    )
     description = Description(
         name="adapted",
-        networks=parent.description.networks,
-        parent=parent.description.id,
-        training={"recipe": "retrain", "eyes": run.eyes_learned, "held_out": len(run.trials), "labels": learned},
-        scores={name: round(new, 4) for name, (_, new) in figures.items()},
+        networks=run.model.description.networks,
+        parent=parent.id,
+        training=msgspec.to_builtins(adaptation),
+        scores={name: new for name, (_, new) in adaptation.against_parent.items()},
     )
-    adapted = ModelFile(description, parent.weights | run.weights)
-    return write_model(lambda named: study.models / named.file_name, adapted).id
+    return write_model(lambda named: study.models / named.file_name, ModelFile(description, run.model.weights))
 
 
 def _draw_comparison(path: Path, run: "Run") -> None:
     """Old beside new, from the largest loss to the largest gain."""
-    graded = [trial for trial in run.trials if not trial.example.model_labelled]
-    by_gain = sorted(graded, key=lambda trial: trial.dice_gain)
+    by_gain = sorted(run.trials, key=lambda trial: trial.dice_gain)
     if not by_gain:
         path.unlink(missing_ok=True)
         return
     pictures = []
-    for old, new, _ in by_gain[:: math.ceil(len(by_gain) / COMPARED_EYES)]:
-        photo, truth = old.example.read(), old.example.marks
+    for trial in by_gain[:: math.ceil(len(by_gain) / COMPARED_EYES)]:
+        photo, truth = trial.example.read(), trial.example.marks
         assert truth is not None
-        for label, case in (("old", old), ("new", new)):
+        for label, case in (("old", trial.old), ("new", trial.new)):
             picture = overlay(photo, disc_box(truth.disc, 1.4), 190, case.analysis.marks, reference=truth)
             pictures.append(captioned(picture, f"{label}  Dice {case.overlap:.3f}"))
     write_picture(path, tiled(pictures, columns=4))

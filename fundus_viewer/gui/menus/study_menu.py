@@ -9,6 +9,7 @@ from fundus_viewer.gui.background.controller import StudyController
 from fundus_viewer.gui.dialogs.agreement import AgreementDialog
 from fundus_viewer.gui.dialogs.export import ExportDialog
 from fundus_viewer.gui.dialogs.patients import PatientsDialog
+from fundus_viewer.gui.dialogs.profiles import ProfilesDialog
 from fundus_viewer.gui.dialogs.retraining.dialog import RetrainingDialog
 from fundus_viewer.gui.dialogs.settings import SettingsDialog
 from fundus_viewer.gui.dialogs.summary import SummaryDialog
@@ -51,11 +52,16 @@ def choose_copy_to_merge(screen: GradingScreen) -> None:
         wait_for(screen, "Merging", screen.controller.start_job(merge_studies, [Path(folder)]), report)
 
 
-def open_retraining(screen: GradingScreen) -> None:
+def open_retraining(screen: GradingScreen) -> RetrainingDialog:
     """One dialog for as long as the study is open, so that a run goes on while it is closed."""
     dialog = screen.findChild(RetrainingDialog) or RetrainingDialog(screen, screen.controller)
     dialog.show()
     dialog.activateWindow()
+    return dialog
+
+
+def retrain_now(screen: GradingScreen) -> None:
+    open_retraining(screen).start.click()
 
 
 def toggle_adjudication(screen: GradingScreen) -> None:
@@ -79,6 +85,8 @@ COMMANDS = [
     Command("patients", "Patients…", (), _opens(PatientsDialog)),
     Command("import", "Import masks…", (), choose_masks_to_import),
     Command("retrain", "Retrain and models…", ("Ctrl+R",), open_retraining, lead_only=True),
+    Command("profiles", "Profiles…", (), _opens(ProfilesDialog), lead_only=True),
+    Command("retrain now", "", (), retrain_now),
     Command("merge", "Merge a copy…", (), choose_copy_to_merge, lead_only=True),
     Command(
         "adjudicate",

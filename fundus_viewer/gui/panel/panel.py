@@ -36,6 +36,8 @@ class Panel(QWidget):
         self.eye, self._identity = label(role="heading"), label(role="muted", may_be_cut=True)
         self.vcdr, self._flag = label(role="figure"), label(role="caution")
         self._status, self._cautions = label(may_be_cut=True), label(role="caution", wrap=True, may_be_cut=True)
+        self.range, self.style_note = label(), label(role="muted", wrap=True, may_be_cut=True)
+        self.range.setToolTip("This study's graders would draw within it in nine of ten such eyes.")
         self._values: dict[str, QLabel] = {}
         self._rim = RimPlot()
         self._findings = {
@@ -90,7 +92,16 @@ class Panel(QWidget):
         self.vcdr.setText(readout.vcdr_text(row) if row else readout.UNKNOWN)
         self._flag.setText(readout.flag_text(row.settings.vcdr_flag) if row and row.vcdr_flagged else "")
         self._status.setText(_status_text(row) if row else "")
+        self._show_style(row)
         self._rim.show_profile(profile, row.eye if row else None)
+
+    def _show_style(self, row: Row | None) -> None:
+        likely, adjusted = (readout.range_text(row), readout.style_text(row)) if row else ("", "")
+        self.range.setText(f"90% range {likely}" if likely else "")
+        self.range.setVisible(bool(likely))
+        if row and adjusted:
+            self.style_note.setText(f"Outlines {adjusted}. The plain model gives {readout.number(row.model_vcdr)} (O).")
+        self.style_note.setVisible(bool(adjusted))
 
     def _show_controls(self, row: Row, final: Row) -> None:
         shown, editable = self._session.shown, self._session.editable
@@ -116,8 +127,9 @@ class Panel(QWidget):
         readings = vbox(
             self.eye,
             self._identity,
-            hbox(self.vcdr, vbox(label("vCDR", "muted"), self._flag, margin=8), STRETCH),
+            hbox(self.vcdr, vbox(label("vCDR", "muted"), self.range, self._flag, margin=8), STRETCH),
             self._status,
+            self.style_note,
             self._cautions,
             self._form(_LEADING),
             label("Tilt is learned from the disc's shape. It is no diagnosis.", "muted", wrap=True),

@@ -16,6 +16,7 @@ from fundus_viewer.gui.photo.scene import Scene, scene_of
 from fundus_viewer.gui.photo_list.photo_list import PhotoList
 from fundus_viewer.gui.preferences import Preferences
 from fundus_viewer.gui.screen.bars import AdjudicationBar, HeatmapBar, HintBar
+from fundus_viewer.gui.screen.offer_bar import OfferBar
 from fundus_viewer.gui.widgets.basics import hbox, vbox
 from fundus_viewer.review.editor import Editor
 from fundus_viewer.review.loading import LoadedEye
@@ -36,6 +37,7 @@ class GradingScreen(QWidget):
         self.view, self.fellow_view = EditView(self.editor, self.display), PhotoView(self.display)
         self.heatmap_bar = HeatmapBar(self.display, self.update)
         self._adjudication_bar = AdjudicationBar(self.command_requested.emit)
+        self.offer_bar = OfferBar(controller, partial(self.command_requested.emit, "retrain now"))
         self._fellow: Row | None = None
         self._lay_out(HintBar(preferences))
         # The last photo stays for a moment, so that paging does not flash black.
@@ -90,7 +92,7 @@ class GradingScreen(QWidget):
     def _lay_out(self, hint_bar: HintBar) -> None:
         photos = hbox(self.view, self.fellow_view)
         photos.setSpacing(2)
-        middle = vbox(hint_bar, self._adjudication_bar, photos, self.heatmap_bar)
+        middle = vbox(hint_bar, self.offer_bar, self._adjudication_bar, photos, self.heatmap_bar)
         middle.setStretchFactor(photos, 1)
         layout = hbox(self.photo_list, middle, self.panel)
         layout.setSpacing(0)

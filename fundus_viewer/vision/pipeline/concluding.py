@@ -17,7 +17,7 @@ def conclude(eye: Classified | Refused, model: str, outliner: NetworkSpec) -> An
         region, stretch = eye.frame.region, eye.frame.field.stretch
         return Analysis(model=model, region=region, reason=eye.reason.value, stretch=stretch, eye=_side(eye.right_eye))
     outlined = eye.outlined
-    doubt, remarks = weigh(_signs(outlined, outliner.margin))
+    doubt, remarks = weigh(_signs(outlined, outliner.margin), outliner.doubt_factor)
     return Analysis(
         model=model,
         region=outlined.frame.region,

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QProgressBar, QTabWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QProgressBar, QTabWidget, QWidget
 
 from fundus_viewer.gui.background.controller import StudyController
 from fundus_viewer.gui.background.jobs import Job
@@ -33,9 +33,9 @@ class RetrainingDialog(Dialog):
         self._stage, self._bar = label(), QProgressBar(textVisible=False)
         self._bar.setFixedSize(180, 8)
         self.start, self.cancel = button("Retrain", self._start, "primary"), button("Cancel the run", self._cancel)
-        self.lay_out(
-            self.tabs, hbox(self._bar, self._stage, STRETCH, self.start, self.cancel, button("Close", self.hide))
-        )
+        self.overrule = QCheckBox("Retrain although the study is masked")
+        close = button("Close", self.hide)
+        self.lay_out(self.tabs, hbox(self._bar, self._stage, STRETCH, self.overrule, self.start, self.cancel, close))
         self._set_job(None)
         controller.worker.run(
             partial(last_result, controller.study),
@@ -47,6 +47,7 @@ class RetrainingDialog(Dialog):
         self._refresh()
 
     def _refresh(self) -> None:
+        self.overrule.setVisible(self._controller.session.settings.masked)
         self.queue.refresh()
         self.versions.refresh()
 
@@ -57,7 +58,10 @@ class RetrainingDialog(Dialog):
             widget.setVisible(job is not None)
 
     def _start(self) -> None:
-        job = self._controller.start_job(retrain, list(self.queue.other_studies), None, self._controller.device)
+        if self._job:
+            return
+        others, device = list(self.queue.other_studies), self._controller.device
+        job = self._controller.start_job(retrain, others, None, device, self.overrule.isChecked())
         job.reported.connect(self._show_progress)
         job.succeeded.connect(self._finish)
         job.failed.connect(self._fail)

@@ -1,5 +1,6 @@
 """What the next run would learn from."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -12,9 +13,10 @@ from fundus_viewer.study.locating import study_at
 from fundus_viewer.study.rows import Row, load_rows
 from fundus_viewer.study.stand_ins import readable
 from fundus_viewer.study.store import Study
+from fundus_viewer.style.lessons import picture_digest
 from fundus_viewer.training import queue
-
-_USES = {True: "held out for testing", False: "learned from before", None: "new"}
+from fundus_viewer.vision.model_file import ModelError, read_description
+from fundus_viewer.workflows.models import learned_pictures, study_model
 
 
 class QueueTab(QWidget):
@@ -23,7 +25,7 @@ class QueueTab(QWidget):
         self._controller, self._session = controller, controller.session
         self._labelled: list[Row] = []
         self._instructive: list[Row] = []
-        self._held: dict[str, bool] = {}
+        self._learned: set[str] = set()  # digests of pictures
         self.other_studies: dict[Study, list[Row]] = {}
         self.readiness, self._sources = label(role="heading", wrap=True), label(role="muted")
         self.table, self._advice = Table(), Table()
@@ -39,11 +41,18 @@ class QueueTab(QWidget):
         self.setLayout(vbox(self.readiness, tables, buttons, margin=10))
 
     def refresh(self) -> None:
-        self._controller.worker.run(self._controller.study.held_out, self._fill, self)
+        self._controller.worker.run(self._read_learned, self._fill, self)
 
-    def _fill(self, held: dict[str, bool]) -> None:
+    def _read_learned(self) -> set[str]:
+        study = self._controller.study
+        with suppress(ModelError):  # the Versions tab says that it is missing
+            return set().union(*learned_pictures(study, read_description(study_model(study))).values())
+        return set()
+
+    def _fill(self, learned: set[str]) -> None:
         rows = list(self._session.listing.rows.values())
-        self._held, self._labelled, self._instructive = held, queue.candidates(rows), queue.most_instructive(rows)
+        self._learned = learned
+        self._labelled, self._instructive = queue.candidates(rows), queue.most_instructive(rows)
         labelled = [(row.file, _teaches(row), row.grader, self._use(row)) for row in self._labelled]
         self.table.fill([("file", "teaches", "grader", "use"), *labelled])
         self._advice.fill([("file", "doubt"), *((row.file, f"{row.doubt:.2f}") for row in self._instructive)])
@@ -53,13 +62,15 @@ class QueueTab(QWidget):
         self._sources.setText(f"Also {len(from_others)} eyes from {names}" if self.other_studies else "")
 
     def _use(self, row: Row) -> str:
-        return "left out" if row.facts.left_out else _USES[self._held.get(row.entry.picture)]
+        if row.facts.left_out:
+            return "left out"
+        return "learned from before" if picture_digest(row.entry.picture) in self._learned else "new"
 
     def _toggle_left_out(self) -> None:
         if self.table.selected is not None:
             row = self._labelled[self.table.selected]
             self._session.recorder.leave_out(row.id, not row.facts.left_out)
-            self._fill(self._held)
+            self._fill(self._learned)
 
     def _add_study(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Another study to learn from"):

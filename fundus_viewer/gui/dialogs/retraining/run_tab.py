@@ -1,7 +1,9 @@
-"""A run's curves while it lasts, and then its result."""
+"""A run's plots while it lasts, and then its result."""
 
+from collections import defaultdict
 from pathlib import Path
 
+import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QLabel, QScrollArea, QWidget
@@ -10,50 +12,97 @@ from fundus_viewer.gui.widgets import theme
 from fundus_viewer.gui.widgets.basics import hbox, holder, label, vbox
 from fundus_viewer.gui.widgets.plot import Plot
 from fundus_viewer.gui.widgets.table import Table
-from fundus_viewer.progress import Progress
+from fundus_viewer.progress import CurvePoint, Progress
 from fundus_viewer.workflows.retrain import RunResult
 
 SHOWN_NOTES = 3
+SMOOTHED_OVER = 10  # steps
+_NETWORK_COLOURS = {"finder": theme.CAUTION, "outliner": theme.ACCENT, "classifier": theme.GOOD}
+
+
+class LossPlot(Plot):
+    """A curve for each network and fold."""
+
+    def __init__(self) -> None:
+        super().__init__("Training step", f"Loss, mean of the last {SMOOTHED_OVER} steps")
+        self.setTitle("Learning: a line for each fold", color=theme.MUTED)
+        self._legend = self.addLegend(offset=(-10, 10), labelTextColor=theme.MUTED)
+        self._losses: dict[tuple[str, int], list[float]] = defaultdict(list)
+        self.curves: dict[tuple[str, int], pg.PlotDataItem] = {}
+
+    def begin(self) -> None:
+        self.clear()
+        self._losses.clear()
+        self.curves.clear()
+        self.setRange(xRange=(0, 100), yRange=(0, 1))
+
+    def add(self, point: CurvePoint, loss: float) -> None:
+        key = point.network, point.fold
+        self._losses[key].append(loss)
+        if point.step % SMOOTHED_OVER:
+            return
+        if key not in self.curves:
+            is_first = all(network != point.network for network, _ in self.curves)
+            self.curves[key] = self.plot(pen=_NETWORK_COLOURS[point.network], name=point.network if is_first else None)
+        steps = list(range(SMOOTHED_OVER, point.step + 1, SMOOTHED_OVER))
+        means = [sum(self._losses[key][step - SMOOTHED_OVER : step]) / SMOOTHED_OVER for step in steps]
+        self.curves[key].setData(steps, means)
+        self.enableAutoRange()
+
+
+class DicePlot(Plot):
+    """A dot for each eye, once a fold that has not learned from it is done."""
+
+    def __init__(self) -> None:
+        super().__init__("Old model's Dice, without style", "New model's Dice, without style")
+        self.setTitle("Testing: an eye above the line has gained", color=theme.MUTED)
+        self.addItem(pg.InfiniteLine((0, 0), 45, theme.LINE))
+        self._dots = self.plot(pen=None, symbol="o", symbolSize=7, symbolBrush=theme.GOOD, symbolPen=None)
+        self.dices: list[tuple[float, float]] = []
+
+    def begin(self) -> None:
+        self.dices = []
+        self.add(())
+
+    def add(self, dices: tuple[tuple[float, float], ...]) -> None:
+        self.dices += dices
+        self._dots.setData([old for old, _ in self.dices], [new for _, new in self.dices])
+        lowest = min([0.8, *map(min, self.dices)])
+        self.setRange(xRange=(lowest, 1), yRange=(lowest, 1))
 
 
 class RunTab(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.message, self._figures, self._picture = label("No run yet.", wrap=True), Table(), QLabel()
-        loss_plot, score_plot = Plot("step", "loss"), Plot("step", "held-out Dice")
-        self._loss_curve = loss_plot.plot(pen=theme.ACCENT)
-        self._score_curve = score_plot.plot(pen=theme.GOOD, symbol="o", symbolSize=6)
-        self.losses: list[float] = []
-        self.scores: dict[int, float] = {}  # by step
+        self.loss_plot, self.dice_plot = LossPlot(), DicePlot()
         self._picture.setAlignment(Qt.AlignmentFlag.AlignTop)
         pictures = QScrollArea(widgetResizable=True)
         pictures.setWidget(self._picture)
         pictures.setFixedWidth(610)
         legend = label("Dashed white: the grader's outlines. The worst change comes first.", "muted")
-        self._curves = holder(hbox(loss_plot, score_plot))
+        self._plots = holder(hbox(self.loss_plot, self.dice_plot))
         self._result = holder(hbox(self._figures, vbox(pictures, legend)))
-        layout = vbox(self.message, self._curves, self._result, margin=10)
-        layout.setStretchFactor(self._curves, 1)
+        layout = vbox(self.message, self._plots, self._result, margin=10)
+        layout.setAlignment(Qt.AlignmentFlag.AlignTop)
+        layout.setStretchFactor(self._plots, 1)
         layout.setStretchFactor(self._result, 1)
         self.setLayout(layout)
+        self._plots.hide()
         self._result.hide()
 
     def begin(self) -> None:
-        self.losses, self.scores = [], {}
+        self.loss_plot.begin()
+        self.dice_plot.begin()
         self.message.setText("Grading can go on meanwhile. The model changes only if the new one proves better.")
         self._result.hide()
-        self._curves.show()
+        self._plots.show()
 
     def show_progress(self, progress: Progress) -> None:
-        if progress.loss is None:
-            return
-        smoothed = 0.8 * self.losses[-1] + 0.2 * progress.loss if progress.done > 1 else progress.loss
-        self.losses.append(smoothed)
-        if progress.score is not None:
-            self.scores[len(self.losses)] = progress.score
-        if self.isVisible() and (progress.done % 5 == 0 or progress.score is not None):
-            self._loss_curve.setData(self.losses)
-            self._score_curve.setData(list(self.scores), list(self.scores.values()))
+        if progress.loss is not None and progress.loss_at:
+            self.loss_plot.add(progress.loss_at, progress.loss)
+        if progress.dices:
+            self.dice_plot.add(progress.dices)
 
     def show_result(self, picture: Path, result: RunResult | None) -> None:
         if result is None:
@@ -64,4 +113,4 @@ class RunTab(QWidget):
         pixmap.setDevicePixelRatio(1.32)  # so that its four columns fit
         self._picture.setPixmap(pixmap)
         self._result.setVisible(bool(result.figures))
-        self._curves.setVisible(not result.figures)
+        self._plots.hide()

@@ -19,7 +19,7 @@ class VersionsTab(QWidget):
     def __init__(self, controller: StudyController) -> None:
         super().__init__()
         self._controller, self._study = controller, controller.study
-        self.table, self.frozen = Table(), QCheckBox("Freeze the study's model")
+        self.table, self.frozen = Table(), QCheckBox("Freeze the study's model and style")
         self.frozen.clicked.connect(lambda frozen: self._change(partial(models.freeze_model, self._study, frozen)))
         self.use = button("Use this version", self._use)
         buttons = hbox(self.use, button("Export…", self._export), button("Import…", self._import), STRETCH, self.frozen)

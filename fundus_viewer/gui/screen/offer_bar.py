@@ -1,0 +1,74 @@
+"""The strip in which the window suggests a profile, the style or a retraining run."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QWidget
+
+from fundus_viewer.errors import FundusError
+from fundus_viewer.gui.background.controller import StudyController
+from fundus_viewer.gui.widgets.basics import button, hbox, label
+from fundus_viewer.review.offers import Offer, next_offer
+from fundus_viewer.study.rows import Row
+
+EVERY_MILLISECONDS = 700  # at most, and only after the list has changed
+
+
+class OfferBar(QWidget):
+    def __init__(self, controller: StudyController, retrain: Callable[[], None]) -> None:
+        super().__init__()
+        self._controller, self._retrain = controller, retrain
+        self._offer: Offer | None = None
+        self._answers = 0  # an offer that was found before the latest answer is out of date
+        self.text = label(wrap=True)
+        self.yes = button("", self._accept, "primary", focusable=False)
+        self.no = button("No thanks", self._decline, focusable=False)
+        layout = hbox(self.text, self.yes, self.no, margin=6)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.hide()
+        self._due = QTimer(self, singleShot=True, interval=EVERY_MILLISECONDS)
+        self._due.timeout.connect(self._look)
+        controller.session.listing.rows_changed.connect(self._look_soon)
+
+    def _look_soon(self) -> None:
+        if not self._due.isActive():
+            self._due.start()
+
+    def _look(self) -> None:
+        rows = list(self._controller.session.listing.rows.values())
+        self._controller.worker.run(partial(self._find, rows), partial(self._show, self._answers), self)
+
+    def _find(self, rows: list[Row]) -> Offer | None:
+        with suppress(FundusError):  # a study that is out of reach raises its own alarm
+            return next_offer(self._controller.study, rows)
+        return None
+
+    def _show(self, answers: int, offer: Offer | None) -> None:
+        if answers != self._answers or QApplication.mouseButtons():  # the photo must not shift under a drag
+            self._look_soon()
+            return
+        self._offer = offer
+        if offer:
+            self.text.setText(offer.text)
+            self.yes.setText(offer.yes)
+        self.setVisible(offer is not None)
+
+    def _accept(self) -> None:
+        if self._offer and self._offer.accept:
+            self._controller.change_study(self._offer.accept)
+            self._answered()
+        else:
+            self._decline()  # so that it does not come back during the run
+            self._retrain()
+
+    def _decline(self) -> None:
+        if self._offer:
+            self._controller.worker.run(self._offer.decline)
+        self._answered()
+
+    def _answered(self) -> None:
+        self._answers += 1
+        self.hide()
