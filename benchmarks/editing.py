@@ -10,12 +10,16 @@ from fundus_viewer.review.tools.pull import Drag
 DRAGS = 8
 
 
+def targets_on(truth, outline):
+    """For each of the outline's points: along its ray, or the nearest point where that ray misses."""
+    along = np.fmax.reduce(crossings(truth.points, outline.centre, DIRECTIONS), axis=1)
+    nearest = truth.points[np.linalg.norm(outline.points[:, None] - truth.points, axis=2).argmin(axis=1)]
+    return np.where(np.isnan(along)[:, None], nearest, outline.centre + along[:, None] * DIRECTIONS)
+
+
 def drag_worst_point(outlines, truth, reach):
     cup = outlines.cup
-    # The drag runs along the ray from the cup's centre, or to the nearest point where that ray misses.
-    along = np.fmax.reduce(crossings(truth.points, cup.centre, DIRECTIONS), axis=1)
-    nearest = truth.points[np.linalg.norm(cup.points[:, None] - truth.points, axis=2).argmin(axis=1)]
-    targets = np.where(np.isnan(along)[:, None], nearest, cup.centre + along[:, None] * DIRECTIONS)
+    targets = targets_on(truth, cup)
     worst = np.hypot(*(targets - cup.points).T).argmax()
     gesture = Drag("pull", "cup", outlines, tuple(cup.points[worst]), reach)
     return gesture.to(tuple(targets[worst]))

@@ -11,15 +11,16 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.common import command, scratch_folder, seconds, show
-from benchmarks.window import painted, resident_megabytes
+from benchmarks.window import painted, resident_megabytes, time_frames
 from fundus_viewer.gui.application import prepare
 from fundus_viewer.photos.photo import Metadata
+from fundus_viewer.review.selection import Selection
 from fundus_viewer.study.opening import open_study
 from fundus_viewer.study.revisions import Revision
 from fundus_viewer.study.storage.encoding import encode
 from fundus_viewer.study.storage.entry_table import write_analysis, write_entries
 from harness.samples import another_eye, grade, save
-from harness.window import Grader, wait
+from harness.window import Grader, pause, wait
 
 
 def filled_folder(folder, photo, count):
@@ -73,30 +74,45 @@ def time_opening(folder, count, state):
     return grader
 
 
+def time_study(folder, size, state, report):
+    *_, took, megabytes = command("export", folder, "--csv", report)
+    show(f"{size}, {state}, export --csv", f"{took:.1f} s, {megabytes:.0f} MB")
+    grader = time_opening(folder, size, state)
+    choices = [
+        {"order": "Doubt"},
+        {"order": "vCDR"},
+        {"order": "Tilt"},
+        {"filter": "Large vCDR"},
+        {"filter": "All", "text": "12"},
+    ]
+    slowest = max(painted(partial(grader.screen.photo_list.select, **choice)) for choice in choices)
+    wait(lambda: grader.session.shown)
+    show(
+        f"{size}, {state}, slowest sort or filter", f"{slowest:.0f} ms; window {resident_megabytes(os.getpid()):.0f} MB"
+    )
+    grader.screen.photo_list.show_selection(Selection())
+    grader.session.go_to(grader.session.listing.order[0])
+    waits = []
+    for _ in range(12):
+        pause(0.5)
+        grader.press("Down")
+        waits.append(painted(partial(grader.press, "Return")))
+    show(f"{size}, {state}, Enter to the next photo", f"median {np.median(waits):.0f} ms, worst {max(waits):.0f} ms")
+    time_frames(grader, state)
+    show(f"{size}, {state}, closing", f"{1000 * seconds(grader.close):.0f} ms")
+
+
 if __name__ == "__main__":
     application = QApplication([])
     prepare(application)
     with scratch_folder() as scratch:
         sample = save(scratch / "one" / "a.jpg", another_eye(0))
         command("analyze", sample.parent)
-        grade(sample.parent, "Ann", 0.5)
+        grade(sample.parent, "Ann", 0.3)
         for size in [int(argument) for argument in sys.argv[1:]] or (1000, 10_000, 100_000):
             photos = filled_folder(scratch / str(size), sample, size)
             time_opening(photos, size, "new folder").close()
             store_results(photos, sample.parent)
-            *_, took, megabytes = command("export", photos, "--csv", scratch / "report.csv")
-            show(f"{size}, export --csv", f"{took:.1f} s, {megabytes:.0f} MB")
-            opened = time_opening(photos, size, "analysed")
-            choices = [
-                {"order": "Doubt"},
-                {"order": "vCDR"},
-                {"order": "Tilt"},
-                {"filter": "Large vCDR"},
-                {"filter": "All", "text": "12"},
-            ]
-            slowest = max(painted(partial(opened.screen.photo_list.select, **choice)) for choice in choices)
-            wait(lambda opened=opened: opened.session.shown)
-            show(
-                f"{size}, slowest sort or filter", f"{slowest:.0f} ms; window {resident_megabytes(os.getpid()):.0f} MB"
-            )
-            show(f"{size}, closing", f"{1000 * seconds(opened.close):.0f} ms")
+            for setting in ("--no-style", "--style"):
+                command("settings", photos, setting)
+                time_study(photos, size, setting, scratch / "report.csv")

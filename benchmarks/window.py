@@ -136,7 +136,7 @@ def time_retraining(scratch):
     grader.press("Ctrl+R")
     dialog = grader.dialog(RetrainingDialog)
     dialog.start.click()
-    wait(lambda: dialog.run.losses)
+    wait(lambda: dialog.run.loss_plot.curves)
     dialog.hide()
     time_frames(grader, "retraining")
     grader.close()

@@ -67,7 +67,7 @@ def judge_outlines(plain: Sequence[Trial], as_seen: Sequence[Trial], folds: Sequ
         return refusal(f"{change}, which chance could explain (p = {chance:.2f})")
     if not _follows_the_photos(learned, folds):
         return refusal("the corrections do not seem to belong to their photos; check the imported masks")
-    if gain_seen < MIN_GAIN:
+    if gain_seen <= 0:
         return refusal(f"the style does as well by itself: with it, the Dice changes by {gain_seen:+.3f}")
     if accepted and (loss := -_mean(trial.dice_gain for trial in accepted)) > MAX_LOSS_ON_ACCEPTED:
         return refusal(f"Dice on the accepted eyes fell by {loss:.3f}")

@@ -16,7 +16,7 @@ from harness.samples import rings
 CIRCLE = Outline.ellipse((0, 0), 100, 100)
 points = st.tuples(st.floats(-200, 200), st.floats(-200, 200))
 steps = st.tuples(
-    st.sampled_from(["drag", "swell", "move", "redraw", "draw"]),
+    st.sampled_from(["pull", "swell", "move", "redraw", "draw"]),
     st.sampled_from(["disc", "cup"]),
     st.lists(points, min_size=2, max_size=5),
     st.floats(edits.MIN_REACH, edits.MAX_REACH),

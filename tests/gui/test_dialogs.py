@@ -120,9 +120,9 @@ def test_an_eye_can_be_left_out_and_a_run_cancelled(sit_down, clinic, tmp_path, 
     qtbot.mouseClick(dialog.queue.leave_out, LEFT)
     assert dialog.queue.readiness.text().startswith("19 corrected eyes")
     qtbot.mouseClick(dialog.start, LEFT)
-    wait(lambda: dialog.run.losses)
+    wait(lambda: dialog.run.loss_plot.curves)
     qtbot.mouseClick(dialog.cancel, LEFT)
-    assert (open_study(clinic).settings().model, len(open_study(clinic).held_out())) == ("", 19)
+    assert (open_study(clinic).settings().model, open_study(clinic).held_out()) == ("", {})
 
 
 def test_the_help_fits_a_laptop(grader):

@@ -33,6 +33,7 @@ def test_open_drag_accept_reopen_export_and_retrain(sit_down, clinic, qtbot):
     grader.window.close()
 
     assert run("patients", clinic, "--pattern", "{patient}", "--grader", "Lead") == 0
+    assert run("settings", clinic, "--no-style") == 0  # so that the network has everything to learn
     grader = sit_down(clinic, name=None)
     assert (grader.session.row.file, grader.screen.photo_list.progress.text()) == ("1.jpg", "1 of 20 reviewed")
     grader.press("Ctrl+E")
@@ -58,7 +59,7 @@ def test_open_drag_accept_reopen_export_and_retrain(sit_down, clinic, qtbot):
     wait(lambda: "19 corrected eyes" in dialog.queue.readiness.text())
     qtbot.mouseClick(dialog.start, LEFT)
     outcome = wait(lambda: dialog.run_result, 400)
-    assert outcome.model and len(dialog.run.scores) > 2, outcome.message
+    assert outcome.model and len(dialog.run.dice_plot.dices) == 19, outcome.message
     wait(lambda: grader.session.row.model == outcome.model)
     assert grader.session.row.vcdr < before.vcdr - 0.04
 

@@ -9,11 +9,11 @@ import zlib
 from contextlib import closing
 
 import pytest
+from msgspec.structs import replace
 
 from fundus_viewer.anatomy import measures
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.outline import Outline
-from fundus_viewer.anatomy.summary import Summary
 from fundus_viewer.study.opening import open_study
 from fundus_viewer.study.storage import measured
 from harness.samples import another_eye, grade, report, run, save
@@ -96,8 +96,9 @@ def test_cached_measurements_of_another_definition_are_made_again(folder, monkey
     grade(folder, "Ann", 0.7)
     right = report(folder)
     wrong = measures.Measurements(100, 8000, 1, 0, vcdr=0.123)
-    with open_study(folder).writing() as db:
-        entries = [(entry, Summary(measurements=wrong)) for (entry,) in db.execute("SELECT id FROM entries")]
+    study = open_study(folder)
+    with study.writing() as db:
+        entries = [(entry.id, replace(entry.summary, measurements=wrong)) for entry in study.entries()]
         measured.remember(db, entries + [(revision, wrong) for (revision,) in db.execute("SELECT id FROM revisions")])
     assert {row["vcdr"] for row in report(folder).values()} == {"0.123"}  # so the cache is what is read
     monkeypatch.setattr(measured, "DEFINITION", 7)

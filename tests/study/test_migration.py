@@ -227,7 +227,7 @@ def test_retraining_counts_the_eyes_of_an_old_study_without_changing_it(old, fol
         photo.unlink()
     assert run("retrain", folder, "--also", old / "photos") == 3
     printed = capsys.readouterr().out
-    assert "too few readable photos" in printed and printed.count("Left out") == 19
+    assert "a test needs corrected outlines of 4 patients" in printed and printed.count("Left out") == 19
     assert format_of(old / "photos" / STUDY) == 1
 
 
@@ -274,3 +274,7 @@ def test_a_study_that_cannot_be_backed_up_is_read_but_not_migrated(old):
     with pytest.raises(subprocess.CalledProcessError) as refusal:
         as_plain_user("settings", photos, "--masked")
     assert "room for a backup" in refusal.value.stderr and format_of(photos / STUDY) == 1
+
+
+def test_an_old_study_starts_with_its_style_off_and_a_new_one_with_it_on(old, folder):
+    assert (open_study(old / "photos").settings().style, open_study(folder).settings().style) == (False, True)

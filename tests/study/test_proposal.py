@@ -18,16 +18,13 @@ FIRST = "1_OD_20230105.jpg"
 
 
 def test_whatever_is_proposed_reaches_window_report_masks_queue_and_agreement(folder, tmp_path, monkeypatch):
-    plain_marks, plain = load_rows(open_study(folder))[0].marks, proposal.Proposal
+    plain_marks, unchanged = load_rows(open_study(folder))[0].marks, proposal.Proposal
     marks = with_cup_scaled(plain_marks, 0.8 / plain_marks.vcdr)
 
-    def changed(model, summary, evidence):
-        larger = with_cup_scaled(summary.marks, 0.8 / summary.marks.vcdr)
-        return plain(
-            model=model,
-            summary=Summary.of(Analysis(model=model, region=larger.disc.box, marks=larger)),
-            evidence=evidence,
-        )
+    def changed(model, plain, evidence):
+        larger = with_cup_scaled(plain.marks, 0.8 / plain.marks.vcdr)
+        summary = Summary.of(Analysis(model=model, region=larger.disc.box, marks=larger))
+        return unchanged(model=model, plain=summary, evidence=evidence)
 
     monkeypatch.setattr(proposal, "Proposal", changed)
     with Windowless(folder) as session:

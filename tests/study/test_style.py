@@ -82,7 +82,7 @@ def test_a_revision_records_the_proposal_as_shown_and_a_reviewed_eye_never_moves
         shown.row.style,
     )
     before = report(clinic, "--audit", tmp_path / "audit.csv")
-    [logged] = [line for line in read_csv(tmp_path / "audit.csv") if line["file"] == shown.row.file]
+    *_, logged = [line for line in read_csv(tmp_path / "audit.csv") if line["file"] == shown.row.file]
     assert (logged["style"], logged["proposed_vcdr"]) == (shown.row.style, before[shown.row.file]["vcdr"])
     with Windowless(clinic) as session:
         session.go_to(session.listing.order[4])

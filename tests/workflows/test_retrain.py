@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -7,9 +8,32 @@ from fundus_viewer.review import decisions
 from fundus_viewer.study.opening import open_study
 from fundus_viewer.training import finetuning
 from fundus_viewer.training.finetuning import fine_tune
+from fundus_viewer.training.folds import FOLDS
 from fundus_viewer.vision.catalogue import find_model
+from fundus_viewer.vision.model_file import Role, read_description
+from fundus_viewer.workflows.models import study_model
 from fundus_viewer.workflows.retrain import last_result
 from harness.samples import Windowless, another_eye, grade, report, run, save, write_scaled_cups
+
+
+@pytest.fixture
+def site(clinic, tmp_path):
+    """Twenty eyes of a site that draws narrower cups."""
+    assert run("import", clinic, "--masks", write_scaled_cups(clinic, tmp_path / "masks", 0.75), "--grader", "Ann") == 0
+    return clinic
+
+
+@pytest.fixture
+def trained(monkeypatch):
+    """Fine-tuning gives the old weights back at once. This lists the networks that it was asked for."""
+    roles = []
+
+    def unchanged(model, role, *rest):
+        roles.append(role)
+        return model.weights[role]
+
+    monkeypatch.setattr(finetuning, "fine_tune", unchanged)
+    return roles
 
 
 def test_too_few_eyes_get_a_refusal_that_counts(folder, capsys):
@@ -18,8 +42,8 @@ def test_too_few_eyes_get_a_refusal_that_counts(folder, capsys):
     assert "11 more corrected eyes" in capsys.readouterr().out
 
 
-def test_a_sites_style_is_learned_and_the_model_travels(clinic, folder, tmp_path, capsys):
-    assert run("import", clinic, "--masks", write_scaled_cups(clinic, tmp_path / "masks", 0.75), "--grader", "Ann") == 0
+def test_a_sites_style_is_learned_and_the_model_travels(site, clinic, folder, tmp_path, capsys):
+    assert run("settings", clinic, "--no-style") == 0
     save(clinic / "unseen.jpg", another_eye(77))
     assert run("analyze", clinic) == 0
     before = report(clinic)
@@ -29,6 +53,17 @@ def test_a_sites_style_is_learned_and_the_model_travels(clinic, folder, tmp_path
     assert (new["model"], float(new["vcdr"])) == (adapted, pytest.approx(0.75 * float(old["vcdr"]), abs=0.04))
     assert after == before
     assert run("retrain", clinic) == 3 and "already" in capsys.readouterr().out
+    assert run("models", clinic) == 0
+    assert re.search(r"cup Dice, 20 corrected eyes: 0\.7\d\d → 0\.9\d\d", " ".join(capsys.readouterr().out.split()))
+    description = read_description(study_model(open_study(clinic)))
+    assert description.networks[Role.OUTLINER].doubt_factor != 1
+
+    # The style then adds only what the new model has left, and not the whole correction again.
+    assert run("settings", clinic, "--style") == 0
+    styled = report(clinic)["unseen.jpg"]
+    assert styled["style"].endswith("(20 eyes)")
+    assert float(styled["vcdr"]) == pytest.approx(0.75 * float(old["vcdr"]), abs=0.03)
+    assert run("settings", clinic, "--no-style") == 0
 
     file = tmp_path / "site.safetensors"
     assert run("models", clinic, "--export", file) == 0
@@ -63,14 +98,48 @@ def test_tilt_verdicts_retrain_the_classifier_alone(clinic, monkeypatch):
     )
 
 
-def test_running_out_of_memory_leaves_the_model_as_it_was(clinic, tmp_path, monkeypatch):
+def test_trying_again_gives_the_same_verdict_until_a_label_changes(site, trained, capsys):
+    assert run("retrain", site) == 3
+    first = last_result(open_study(site))
+    assert "no better" in first.message and len(trained) == FOLDS
+    assert run("retrain", site) == 3
+    assert "its verdict stands" in capsys.readouterr().out and len(trained) == FOLDS
+    grade(site, "Ann", 0.2)
+    assert run("retrain", site) == 3
+    assert len(trained) == 2 * FOLDS
+
+
+def test_a_masked_study_retrains_only_when_its_lead_overrules(site, trained, capsys):
+    assert run("settings", site, "--masked") == 0
+    assert run("retrain", site) == 3
+    assert "The study is masked" in capsys.readouterr().out and not trained
+    assert run("retrain", site, "--overrule-masking") == 3
+    assert "no better" in capsys.readouterr().out and trained
+
+
+def out_of_memory_on_the_cpu():
+    with pytest.raises(RuntimeError) as raised:
+        torch.empty(2**50)
+    return raised.value
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        torch.OutOfMemoryError(),
+        out_of_memory_on_the_cpu(),
+        RuntimeError("MPS backend out of memory (MPS allocated: 9.06 GB, max allowed: 9.07 GB)."),
+        MemoryError(),
+    ],
+    ids=["cuda", "cpu", "mps", "numpy"],
+)
+def test_running_out_of_memory_leaves_the_model_as_it_was(error, site, monkeypatch):
     def cramped(*arguments):
-        raise torch.OutOfMemoryError
+        raise error
 
     monkeypatch.setattr(finetuning, "fine_tune", cramped)
-    assert run("import", clinic, "--masks", write_scaled_cups(clinic, tmp_path / "masks", 0.75), "--grader", "Ann") == 0
-    assert "ran out of memory" in run("retrain", clinic)
-    assert open_study(clinic).settings().model == ""
+    assert "ran out of memory" in run("retrain", site)
+    assert open_study(site).settings().model == ""
 
 
 def test_a_damaged_model_is_not_imported(folder, tmp_path):
