@@ -21,6 +21,8 @@ class Context(NamedTuple):
 Cells = Sequence[Value] | None  # None leaves them all empty
 CellMaker = Callable[[Row, Context], Cells]
 
+_MIXED = "Whether its two values come from different models or graders, or it leaves out a change of style."
+
 COLUMNS: list[Column] = []
 _CELL_MAKERS: list[tuple[CellMaker, Sequence[None]]] = []  # each with its empty cells
 
@@ -167,7 +169,7 @@ def _narrowest_rim(row: Row, context: Context) -> Cells:
 @columns(
     Column("asymmetry", "number", "The vCDR difference from the fellow eye at the same visit, without sign."),
     Column("asymmetry_flag", "yes/no", "Whether it reaches the study's threshold."),
-    Column("asymmetry_mixed", "yes/no", "Whether the two values come from different models, graders or styles."),
+    Column("asymmetry_mixed", "yes/no", _MIXED),
 )
 def _asymmetry(row: Row, context: Context) -> Cells:
     if (gap := difference(row, context.patients.fellow(row))) is None:
@@ -177,8 +179,10 @@ def _asymmetry(row: Row, context: Context) -> Cells:
 
 @columns(
     Column("stands_for_visit", "yes/no", "Whether this photo is the one that represents its eye at its visit."),
-    Column("vcdr_change", "number", "The vCDR less that of the eye's first measured visit."),
-    Column("vcdr_change_mixed", "yes/no", "Whether the two values come from different models, graders or styles."),
+    Column(
+        "vcdr_change", "number", "The vCDR less that of the eye's first measured visit, and less any change of style."
+    ),
+    Column("vcdr_change_mixed", "yes/no", _MIXED),
 )
 def _change(row: Row, context: Context) -> Cells:
     if not row.facts.visit:

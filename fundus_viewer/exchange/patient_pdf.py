@@ -94,5 +94,5 @@ def _trend(page: Page, row: Row, patients: Patients) -> None:
     page.chart(MARGIN, 656, figure)
     legend = "Hollow marks are automatic results."
     if any(len(runs_of_one_source(of_eye)) > 1 for of_eye in visits.values()):
-        legend += " The line breaks where the model, style or grader changes."
+        legend += " The line breaks where the model or grader changes, or the style makes the step."
     page.text(MARGIN, 796, legend, 8, colour=GREY)

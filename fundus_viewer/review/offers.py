@@ -3,22 +3,26 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
-from statistics import fmean
+from statistics import fmean, median
 from typing import NamedTuple
 
 from fundus_viewer.anatomy.outline import dice
+from fundus_viewer.study.proposal import in_style
 from fundus_viewer.study.rows import Row
 from fundus_viewer.study.settings import Settings
 from fundus_viewer.study.store import Study
+from fundus_viewer.study.teaching import style_of
 from fundus_viewer.style.eyes import can_be_styled
 from fundus_viewer.training import queue
 from fundus_viewer.workflows.profiles import list_profiles, use_profile
 from fundus_viewer.workflows.retrain import last_result
 
 EYES_TO_RECOGNISE, LEAST_EYES_TO_RECOGNISE = 40, 3
+LEAST_SHARE = 0.5  # of the photos, that look like a profile's camera
 NEW_CORRECTIONS_FOR_A_RUN = 20
 GROWTH_FOR_ANOTHER_RUN = 1.5
 GOOD_DICE = 0.93  # proposals that come this close leave a run little to gain
+GOOD_RANGE = 0.1  # so does a style whose range of the vCDR is this narrow
 EYES_TO_JUDGE, LEAST_EYES_TO_JUDGE = 40, 10
 
 
@@ -52,7 +56,7 @@ def _profile(study: Study, settings: Settings, rows: Sequence[Row]) -> Offer | N
     more_to_come = any(row.status == "pending" for row in rows)
     if len(analysed) < (LEAST_EYES_TO_RECOGNISE if more_to_come else 1):
         return None
-    fitting = [(share, profile) for profile in list_profiles() if (share := profile.share_of(analysed)) >= 0.5]
+    fitting = [(share, profile) for profile in list_profiles() if (share := profile.share_of(analysed)) >= LEAST_SHARE]
     if not fitting:
         return None
     _, profile = max(fitting, key=lambda pair: round(pair[0], 1))
@@ -70,6 +74,8 @@ def _retraining(study: Study, settings: Settings, rows: Sequence[Row]) -> Offer 
     if len(new) < NEW_CORRECTIONS_FOR_A_RUN or len(corrected) < GROWTH_FOR_ANOTHER_RUN * asked_at:
         return None
     if not queue.readiness(labelled).outlines or _proposals_are_good(labelled, settings):
+        return None
+    if _style_is_good(study, labelled):
         return None
     text = f"{len(new)} eyes have needed correcting. Retraining on them is likely to help, and grading can go on."
     return Offer(text, "Retrain", None, partial(study.set, **{"declined retraining": len(corrected)}))
@@ -89,3 +95,10 @@ def _proposals_are_good(labelled: Sequence[Row], settings: Settings) -> bool:
         if graded.knows(name)
     ]
     return bool(overlaps) and fmean(overlaps) >= GOOD_DICE
+
+
+def _style_is_good(study: Study, labelled: Sequence[Row]) -> bool:
+    """Imported masks never had the style on show, so only its own estimate of its errors can tell."""
+    proposals = in_style([row.proposal for row in labelled[:EYES_TO_JUDGE] if row.proposal], style_of(study))
+    ranges = [each.styled.vcdr_range for each in proposals if each.styled and each.styled.vcdr_range]
+    return len(ranges) >= LEAST_EYES_TO_JUDGE and median(high - low for low, high in ranges) <= GOOD_RANGE

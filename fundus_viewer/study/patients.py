@@ -30,12 +30,12 @@ def difference(row: Row, other: Row | None) -> Difference | None:
 
 
 def _within_what_the_model_sees(gap: float, row: Row, other: Row) -> float:
-    """Between two unedited proposals, a change of style may shrink or stretch a difference, but never make one."""
-    if row.style == other.style or row.model != other.model or not (row.is_as_proposed and other.is_as_proposed):
+    """Between two cups that nobody drew, a change of style may shrink or stretch a difference, but never make one."""
+    if row.style == other.style or row.model != other.model:
         return gap
-    if row.model_vcdr is None or other.model_vcdr is None:
+    if (plain := row.vcdr_without_style) is None or (others_plain := other.vcdr_without_style) is None:
         return gap
-    least, most = sorted(factor * (row.model_vcdr - other.model_vcdr) for factor in STYLE_STRETCH)
+    least, most = sorted(factor * (plain - others_plain) for factor in STYLE_STRETCH)
     return min(max(gap, least), most)
 
 

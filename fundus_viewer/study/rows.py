@@ -20,6 +20,7 @@ from fundus_viewer.study.ruling import NO_RULING, Rule, combined_facts, final_ru
 from fundus_viewer.study.settings import Settings
 from fundus_viewer.study.store import Study
 from fundus_viewer.study.teaching import Teaching
+from fundus_viewer.style.lessons import is_unmoved
 
 Status = Literal["pending", "automatic", "draft", "accepted", "corrected", "disputed", "ungradable", "failed"]
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -89,8 +90,15 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
         return styled.vcdr_range if styled and self.status == "automatic" else None
 
     @property
-    def is_as_proposed(self) -> bool:
-        return self.status in ("automatic", "accepted")
+    def vcdr_without_style(self) -> float | None:
+        """What it would be had the plain model's cup been on show. None where a person has drawn the cup."""
+        if self.status == "automatic":
+            return self.model_vcdr
+        graded, shown = self.grading.marks, self.grading.proposal
+        if not (graded and graded.vcdr and shown and shown.vcdr and self.model_vcdr):
+            return None
+        is_as_shown = graded.cup is not None and is_unmoved(graded.cup, shown.cup, graded.disc.diameter)
+        return self.model_vcdr + graded.vcdr - shown.vcdr if is_as_shown else None
 
     @property
     def doubt(self) -> float | None:

@@ -4,7 +4,7 @@ import heapq
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
 
@@ -19,6 +19,7 @@ from fundus_viewer.style.lessons import Lesson, labels_digest, lesson_from, pict
 from fundus_viewer.style.style import MAX_LESSONS, Style
 
 EVERYONE = ""  # in place of a grader's name, where all learn together
+SIZE_STEP = 1.1  # photos that differ by this factor are of another kind
 
 
 def teaches_style(grading: Grading) -> bool:
@@ -50,7 +51,7 @@ class _Taught:
     def kind_of_photo(self) -> tuple[str, int, int]:
         """Its model and rough size, so that a new camera's few eyes are not lost among another's thousands."""
         width, height = self.entry.summary.size
-        return self.entry.model, round(5 * math.log(width)), round(5 * math.log(height))
+        return self.entry.model, round(math.log(width, SIZE_STEP)), round(math.log(height, SIZE_STEP))
 
     @cached_property
     def lesson(self) -> Lesson:
@@ -68,7 +69,7 @@ class Teaching:
         self._is_learning = is_on and not settings.frozen
         self._stored: list[Lesson] = []
         self._taught: dict[str, _Taught] = {}  # by entry id
-        self._labels: dict[str, str] = {}  # of each graded picture, by digests; empty where it teaches nothing
+        self._graded: dict[str, tuple[str, str]] = {}  # digests of picture and of labels that teach, by entry id
         self._style, self._is_stale = perspective.style, is_on
         if is_on and settings.frozen:
             self._stored = study.record("frozen_lessons", dict[str, list[Lesson]], {}).get(learner, [])
@@ -87,9 +88,10 @@ class Teaching:
         grading = final_ruling(self._viewer.sees(heads), self._settings, entry.summary.stretch).grading
         marks = grading.marks if teaches_style(grading) and not combined_facts(heads).left_out else None
         if self._stored:
-            picture, labels = picture_digest(entry.picture), labels_digest(marks) if marks else ""
-            self._is_stale |= self._labels.get(picture) != labels
-            self._labels[picture] = labels
+            before = self._graded.pop(entry.id, None)
+            if grading.status:
+                self._graded[entry.id] = picture_digest(entry.picture), labels_digest(marks) if marks else ""
+            self._is_stale |= self._graded.get(entry.id) != before
         taught = _Taught(entry, marks, marks_on_show(grading)) if marks and can_be_styled(entry.summary) else None
         if taught != self._taught.get(entry.id):
             self._is_stale = True
@@ -117,12 +119,21 @@ class Teaching:
     def _stored_that_hold(self, own: Sequence[Lesson]) -> list[Lesson]:
         """Not those whose grading has changed here since, nor those that this study gives itself."""
         given = {(lesson.model, lesson.picture) for lesson in own}
-        unchanged = (lesson for lesson in self._stored if self._labels.get(lesson.picture) in (None, lesson.labels))
+        graded, pictures = set(self._graded.values()), {picture for picture, _ in self._graded.values()}
+        unchanged = (
+            each for each in self._stored if each.picture not in pictures or (each.picture, each.labels) in graded
+        )
         return [lesson for lesson in unchanged if (lesson.model, lesson.picture) not in given]
 
 
 def style_of(study: Study, viewer: Viewer = SEES_ALL) -> Style:
     return Teaching(study, study.perspective(viewer), None).style()
+
+
+def all_lessons(study: Study, model: str) -> list[Lesson]:
+    """Those that would count if the style were on and the study unmasked."""
+    settings = replace(study.settings(), style=True, masked=False)
+    return Teaching(study, Perspective(settings), None).style().lessons_for(model)
 
 
 def stored_lessons(study: Study) -> list[Lesson]:

@@ -12,9 +12,9 @@ from fundus_viewer.anatomy.analysis import DOUBTFUL
 from fundus_viewer.anatomy.measures import measure_all
 from fundus_viewer.anatomy.outline import Floats
 from fundus_viewer.anatomy.summary import Summary
-from fundus_viewer.style.corrections import Corrections, Learned, learn
+from fundus_viewer.style.corrections import Learned, learn
 from fundus_viewer.style.eyes import PlainEyes, Traits
-from fundus_viewer.style.large_cups import least_vcdrs
+from fundus_viewer.style.large_cups import allowed_amounts
 from fundus_viewer.style.lessons import Lesson, short_digest
 from fundus_viewer.style.likeness import Likeness
 from fundus_viewer.style.redrawing import Redrawn, redrawn, with_cups_inside
@@ -49,12 +49,13 @@ class CameraStyle:
         likeness, learned, scatter = self._fitted
         traits = eyes.traits()
         corrections = learned.for_eyes(traits, likeness.of(traits))
-        in_full = redrawn(eyes, corrections, np.ones_like(eyes.vcdrs)).vcdrs
-        outlines = self._with_care(eyes, corrections, likeness.fade(traits), in_full)
-        ranges: Sequence[tuple[float, float] | None] = [None] * len(in_full)
+        in_full = redrawn(eyes, corrections, np.ones_like(eyes.vcdrs))
+        allowed = allowed_amounts(Redrawn(eyes.discs, eyes.cups), in_full, self._vcdr_flag, self.lessons)
+        outlines = with_cups_inside(redrawn(eyes, corrections, np.minimum(likeness.fade(traits), allowed)))
+        ranges: Sequence[tuple[float, float] | None] = [None] * len(allowed)
         doubts = eyes.doubts
         if scatter:
-            ranges = _ranges(outlines.vcdrs, in_full, scatter.half_ranges(traits))
+            ranges = _ranges(outlines.vcdrs, in_full.vcdrs, scatter.half_ranges(traits))
             doubts = scatter.learned_doubts(traits, doubts)
         summaries = _summaries(eyes, outlines, doubts)
         return [Styled(summary, self, vcdr_range) for summary, vcdr_range in zip(summaries, ranges, strict=True)]
@@ -65,12 +66,6 @@ class CameraStyle:
         likeness = Likeness(traits)
         learned = learn(self.lessons, traits, likeness.of(traits))
         return _Fitted(likeness, learned, Scatter.of(self.lessons, traits, learned.left_out))
-
-    def _with_care(self, eyes: PlainEyes, corrections: Corrections, fade: Floats, in_full: Floats) -> Redrawn:
-        may_fall = eyes.vcdrs - least_vcdrs(eyes.vcdrs, self._vcdr_flag, self.lessons)
-        would_fall = eyes.vcdrs - in_full
-        allowed = np.divide(may_fall, would_fall, out=np.ones_like(fade), where=would_fall > may_fall)
-        return with_cups_inside(redrawn(eyes, corrections, np.minimum(fade, allowed)))
 
 
 def _ranges(vcdrs: Floats, in_full: Floats, half_ranges: Floats) -> list[tuple[float, float]]:

@@ -8,7 +8,7 @@ from fundus_viewer.anatomy.outline import Floats
 from fundus_viewer.style.eyes import Look
 
 # The standard deviation of each among one camera's photos.
-_SCATTER = np.array(Look(aspect=0.01, disc_share=0.1, green=0.13, blue=0.4))  # type: ignore[arg-type]
+_SCATTER = np.array(Look(height=0.015, aspect=0.01, disc_share=0.1, green=0.13, blue=0.4))  # type: ignore[arg-type]
 SAME_CAMERA = 4.0  # standard deviations
 NO_CAMERA = -1
 

@@ -8,7 +8,7 @@ import numpy as np
 from fundus_viewer.anatomy.outline import Floats
 from fundus_viewer.style import harmonics
 from fundus_viewer.style.eyes import Traits
-from fundus_viewer.style.lessons import Change, Lesson
+from fundus_viewer.style.lessons import Departure, Lesson
 from fundus_viewer.style.likeness import hardness
 from fundus_viewer.style.regression import CLOSE_ENOUGH, Fit, Observations, fit
 
@@ -69,7 +69,7 @@ def learn(lessons: Sequence[Lesson], traits: Traits, likeness: Floats) -> Learne
 
 
 def _fit_mark(
-    changes: Sequence[Change | None], likeness: Floats, hardness: Floats, usual_scatter: Floats, rooms: Floats
+    changes: Sequence[Departure | None], likeness: Floats, hardnesses: Floats, usual_scatter: Floats, rooms: Floats
 ) -> Fit:
     """Size and shape are fitted apart, so that a slip in one does not discredit the other."""
     shape = len(changes), harmonics.COUNT
@@ -78,11 +78,11 @@ def _fit_mark(
     if len(known) < 2:
         return whole
     rows, values = list(known), np.array([change.harmonics for change in known.values()])
-    as_shown = np.array([change.as_shown for change in known.values()])
+    unmoved = np.array([change.unmoved for change in known.values()])
     for_shape = likeness[np.ix_(rows, rows)]
     for_size = for_shape * np.outer(rooms[rows], rooms[rows])
     for part, kernel, noise_share in ((_SIZE, for_size, SIZE_NOISE_SHARE), (_SHAPE, for_shape, SHAPE_NOISE_SHARE)):
-        seen = Observations(values[:, part], hardness[rows], as_shown)
+        seen = Observations(values[:, part], hardnesses[rows], unmoved)
         fitted = fit(kernel, seen, usual_scatter[part], noise_share)
         whole.weights[rows, part], whole.left_out[rows, part], whole.evidence[part] = fitted
     whole.weights[:, harmonics.SIZE] *= rooms
@@ -90,7 +90,10 @@ def _fit_mark(
 
 
 def _amounts(evidence: Floats, lessons: int) -> Floats:
-    """How much of each harmonic to apply. Graders who differ from the model in one way are likelier to in another."""
+    """How much of each harmonic to apply: the chance that it is a real habit, given its evidence.
+
+    Graders who differ from the model in one way are likelier to in another, so the others' evidence counts a little.
+    """
     in_favour = np.maximum(evidence, 0)
     from_others = np.minimum(in_favour.sum() - in_favour, MOST_FROM_OTHERS)
     burden = BURDEN_OF_PROOF + BURDEN_GROWTH * np.log(lessons)

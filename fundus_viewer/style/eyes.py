@@ -10,7 +10,7 @@ from fundus_viewer.anatomy.outline import Floats, OutlineStack
 from fundus_viewer.anatomy.summary import Summary
 from fundus_viewer.style.harmonics import SIDES, WIDENING, harmonics_of
 
-CROP_FROM = 0.3  # of a photo's height; where the disc fills more, the photo's shape says nothing about the camera
+CROP_FROM = 0.3  # of a photo's height; where the disc fills more, size and shape say nothing of the camera
 _UNKNOWN_TINT = (np.nan, np.nan)  # analyses by release 0.3.0 have none
 
 
@@ -30,6 +30,7 @@ class Traits(NamedTuple):
 class Look(NamedTuple):
     """What tells one camera's photos from another's, as logarithms. Lessons store them in this order."""
 
+    height: Floats  # in pixels
     aspect: Floats
     disc_share: Floats
     green: Floats
@@ -73,9 +74,9 @@ def looks_of(summaries: Sequence[Summary]) -> Look:
     widths, heights = np.array([each.size for each in summaries]).T
     disc_areas = np.array([each.measurements.disc_area for each in summaries if each.measurements])
     disc_shares = 2 * np.sqrt(disc_areas / np.pi) / heights
-    aspects = np.where(disc_shares < CROP_FROM, widths / heights, np.nan)
+    heights = np.where(disc_shares < CROP_FROM, heights, np.nan)
     green, blue = _tints(summaries).T
-    return Look(aspect=np.log(aspects), disc_share=np.log(disc_shares), green=green, blue=blue)
+    return Look(np.log(heights), np.log(widths / heights), np.log(disc_shares), green, blue)
 
 
 def _tints(summaries: Sequence[Summary]) -> Floats:

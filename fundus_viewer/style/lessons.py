@@ -23,12 +23,12 @@ def _exactly(length: int) -> Meta:
 StoredLook = Annotated[tuple[float | None, ...], _exactly(len(Look._fields))]
 
 
-class Change(Struct, frozen=True, kw_only=True):
+class Departure(Struct, frozen=True, kw_only=True):
     """From the plain model's outline to the graders'. Lengths are in the mean radius of the plain disc."""
 
     harmonics: Annotated[tuple[float, ...], _exactly(COUNT)]
     plain_height: Annotated[float, Meta(gt=0)]
-    as_shown: bool  # nobody moved it, which only says that it was close enough
+    unmoved: bool  # left as it was shown, which only says that it was close enough
 
 
 class Lesson(Struct, frozen=True, kw_only=True):
@@ -39,13 +39,18 @@ class Lesson(Struct, frozen=True, kw_only=True):
     labels: str
     look: StoredLook
     traits: Annotated[tuple[float | None, ...], _exactly(len(Traits._fields))]
-    disc: Change
-    cup: Change | None
+    disc: Departure
+    cup: Departure | None
     vcdr: float | None  # the graders'
+
+    def __post_init__(self) -> None:
+        unknown = {name for name, value in zip(Traits._fields, self.traits, strict=True) if value is None}
+        if not unknown <= {"green", "blue"}:
+            raise ValueError("a lesson lacks one of its eye's traits")
 
     @property
     def is_corrected(self) -> bool:
-        return not all(change.as_shown for change in (self.disc, self.cup) if change)
+        return not all(change.unmoved for change in (self.disc, self.cup) if change)
 
     @property
     def plain_vcdr(self) -> float:
@@ -69,16 +74,16 @@ def lesson_from(model: str, picture: str, plain: Summary, graded: Marks, shown: 
     eyes, plain_marks = PlainEyes([plain]), plain.marks
     assert plain_marks is not None
 
-    def change(name: str) -> Change | None:
+    def change(name: str) -> Departure | None:
         before, after = plain_marks.outline(name), graded.outline(name)
         if before is None or after is None:
             return None
         gaps = Outline.from_points(after.points, before.centre).radii - before.radii
         [harmonics] = harmonics_of(gaps / eyes.units, eyes.sides)
-        return Change(
+        return Departure(
             harmonics=tuple(harmonics.round(DECIMALS).tolist()),
             plain_height=round(before.box.height / eyes.units.item(), DECIMALS),
-            as_shown=_is_unmoved(after, shown.outline(name) if shown else None, graded.disc.diameter),
+            unmoved=is_unmoved(after, shown.outline(name) if shown else None, graded.disc.diameter),
         )
 
     disc, cup = change("disc"), change("cup")
@@ -95,7 +100,7 @@ def lesson_from(model: str, picture: str, plain: Summary, graded: Marks, shown: 
     )
 
 
-def _is_unmoved(graded: Outline, shown: Outline | None, disc_diameter: float) -> bool:
+def is_unmoved(graded: Outline, shown: Outline | None, disc_diameter: float) -> bool:
     return shown is not None and bool(np.abs(graded.points - shown.points).max() < UNMOVED * disc_diameter)
 
 

@@ -40,7 +40,10 @@ class Likeness:
         return np.exp(-squared_distances / 2)
 
     def fade(self, eyes: Traits) -> Floats:
-        """What the hardest eyes needed says little about easier ones, and less the more of them were hard."""
+        """The share of its correction that each eye gets: all, unless it is less doubted than every lesson.
+
+        What the hardest eyes needed says little about easier ones, and less the more of them were hard.
+        """
         easier_by = np.maximum(self._least_doubt - eyes.doubt, 0)
         others = len(self._places) - 1
         return LEAST_FADE + (1 - LEAST_FADE) * np.exp(-easier_by * others**FADE_GROWTH / FADE_REACH)

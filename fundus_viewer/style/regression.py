@@ -18,7 +18,7 @@ class Observations(NamedTuple):
 
     values: Floats  # a column for each output
     hardness: Floats  # how many times the usual scatter to expect
-    as_shown: np.ndarray
+    unmoved: np.ndarray
 
 
 class Fit(NamedTuple):
@@ -29,8 +29,8 @@ class Fit(NamedTuple):
 
 def fit(likeness: Floats, seen: Observations, usual_scatter: Floats, noise_share: float) -> Fit:
     """`noise_share` is the variance of a lesson's own noise over that of the style."""
-    hardness, as_shown = seen.hardness[:, None], seen.as_shown[:, None]
-    own_variance = hardness**2 + as_shown * UNMOVED_VARIANCE / np.mean(usual_scatter**2)
+    hardness, unmoved = seen.hardness[:, None], seen.unmoved[:, None]
+    own_variance = hardness**2 + np.where(unmoved, UNMOVED_VARIANCE / np.mean(usual_scatter**2), 0)
     trust = np.ones_like(hardness)
     for _ in range(ROUNDS):
         noise = noise_share * own_variance / trust
@@ -43,7 +43,7 @@ def fit(likeness: Floats, seen: Observations, usual_scatter: Floats, noise_share
 
     def log_likelihood(misses: Floats) -> Floats:
         """An unmoved outline speaks only against what is further from it than is close enough."""
-        beyond = np.maximum(np.abs(misses) - as_shown * CLOSE_ENOUGH, 0) / (usual_scatter * hardness)
+        beyond = np.maximum(np.abs(misses) - np.where(unmoved, CLOSE_ENOUGH, 0), 0) / (usual_scatter * hardness)
         return -(TAIL_WEIGHT + 1) / 2 * np.log1p(beyond**2 / TAIL_WEIGHT)
 
     evidence = (log_likelihood(errors) - log_likelihood(seen.values)).clip(-MOST_EVIDENCE, MOST_EVIDENCE)

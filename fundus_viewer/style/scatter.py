@@ -34,14 +34,14 @@ class Scatter(NamedTuple):
     def of(cls, lessons: Sequence[Lesson], traits: Traits, left_out: Corrections) -> "Scatter | None":
         """None until graders have drawn enough cups themselves."""
         cups = {number: lesson.cup for number, lesson in enumerate(lessons) if lesson.cup}
-        as_shown = np.array([cup.as_shown for cup in cups.values()], bool)
-        if np.count_nonzero(~as_shown) < MIN_DRAWN_CUPS:
+        unmoved = np.array([cup.unmoved for cup in cups.values()], bool)
+        if np.count_nonzero(~unmoved) < MIN_DRAWN_CUPS:
             return None
         rows = list(cups)
         cup_heights = [cup.plain_height for cup in cups.values()] + height_change(left_out.cup[rows])
         disc_heights = [lessons[row].disc.plain_height for row in rows] + height_change(left_out.disc[rows])
         errors = np.array([lessons[row].vcdr for row in rows]) - cup_heights / disc_heights
-        squares = (errors**2 + as_shown * UNMOVED_VARIANCE) / hardness(traits)[rows] ** 2
+        squares = (errors**2 + np.where(unmoved, UNMOVED_VARIANCE, 0)) / hardness(traits)[rows] ** 2
         squares = np.minimum(squares, SLIP**2 * max(np.median(squares), USUAL_SCATTER**2))
         count = len(rows) + USUAL_COUNTS
         variance = (squares.sum() + USUAL_COUNTS * USUAL_SCATTER**2) / count

@@ -15,7 +15,7 @@ from fundus_viewer.training.evaluation import Case
 from fundus_viewer.training.examples import Example
 from fundus_viewer.training.folds import make_folds
 from fundus_viewer.training.grouping import group_examples
-from fundus_viewer.training.trials import Trial, as_graders_would_see, lesson_of
+from fundus_viewer.training.trials import UNNAMED, Trial, as_graders_would_see, lesson_of
 from fundus_viewer.vision.device import Device
 from fundus_viewer.vision.doubt import odds_of, scaled
 from fundus_viewer.vision.model_file import ModelFile, Role
@@ -29,7 +29,7 @@ class Run:
     learned: dict[Role, list[Example]] = field(default_factory=dict)  # by each of those
     verdicts: list[gate.Verdict] = field(default_factory=list)
     trials: Sequence[Trial] = ()  # of the outlines, as graders would see them
-    lessons: list[Lesson] = field(default_factory=list)  # for the style of new outlining networks; `model` is empty
+    lessons: list[Lesson] = field(default_factory=list)  # for the style of new outlining networks
 
 
 class Retraining:
@@ -77,7 +77,7 @@ class Retraining:
             description = replace(old.description, networks=old.description.networks | {Role.OUTLINER: outliner})
             run.model = ModelFile(description, old.weights | weights)
             run.learned |= dict.fromkeys(roles, examples)
-            run.lessons = [lesson for trial in trials if (lesson := lesson_of(trial.new, model=""))]
+            run.lessons = [lesson for trial in trials if (lesson := lesson_of(trial.new, UNNAMED))]
 
     def _retrain_classifier(self) -> None:
         run = self._run
@@ -93,7 +93,10 @@ class Retraining:
 
 
 def _doubt_factor(trials: Sequence[Trial]) -> float:
-    """A network that has had to move its edges draws them more vaguely. This leaves as many eyes doubtful as before."""
+    """A network that has had to move its edges draws them more vaguely. This leaves as many eyes doubtful as before.
+
+    It is fitted to the whole doubt, and the model applies it to the edges' part, which is most of it.
+    """
     doubts = [(trial.old.analysis.doubt, trial.new.analysis.doubt) for trial in trials]
     odds = [(odds_of(old), odds_of(new)) for old, new in doubts if old and new]
     if not odds:

@@ -12,6 +12,8 @@ from fundus_viewer.style.style import Style
 from fundus_viewer.training.evaluation import Case
 from fundus_viewer.training.examples import Example
 
+UNNAMED = ""  # in place of the new model's id, which it gets once it is saved
+
 
 class Trial(NamedTuple):
     old: Case
@@ -43,7 +45,7 @@ def as_graders_would_see(trials: Sequence[Trial], old_style: Style, old_model: s
     """Each model in a style that it has learned from the other folds. The old one also keeps what it had besides."""
     folds = [trial.fold for trial in trials]
     old = _in_style([trial.old for trial in trials], folds, old_model, old_style.lessons, old_style.vcdr_flag)
-    new = _in_style([trial.new for trial in trials], folds, "new", [], old_style.vcdr_flag)
+    new = _in_style([trial.new for trial in trials], folds, UNNAMED, [], old_style.vcdr_flag)
     return [trial._replace(old=before, new=after) for trial, before, after in zip(trials, old, new, strict=True)]
 
 

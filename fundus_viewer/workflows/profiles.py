@@ -20,6 +20,7 @@ from fundus_viewer.style.cameras import NO_CAMERA, Cameras, group_by_camera
 from fundus_viewer.style.eyes import can_be_styled, looks_of
 from fundus_viewer.style.lessons import Lesson, StoredLook, as_stored, short_digest
 from fundus_viewer.style.style import MAX_LESSONS, MIN_CORRECTED
+from fundus_viewer.vision.catalogue import list_models
 from fundus_viewer.vision.model_file import (
     SUFFIX,
     Description,
@@ -31,6 +32,7 @@ from fundus_viewer.vision.model_file import (
 from fundus_viewer.workflows.models import Adaptation, activate, study_model
 
 MAX_NAME = 60
+LEAST_PHOTOS_OF_A_CAMERA = 2
 _KEY = "profile"  # in the description's `training`
 
 
@@ -59,7 +61,7 @@ class Profile:
     def share_of(self, summaries: Sequence[Summary]) -> float:
         """Which share of these eyes look as if from one of its cameras."""
         looks = np.array(self.record.looks, float)
-        groups = [group for group in group_by_camera(looks) if len(group) >= MIN_CORRECTED]
+        groups = [group for group in group_by_camera(looks) if len(group) >= LEAST_PHOTOS_OF_A_CAMERA]
         cameras = Cameras.from_groups(looks, groups).of(np.column_stack(looks_of(summaries)))
         return float(np.mean(cameras != NO_CAMERA))
 
@@ -142,8 +144,10 @@ def remove_profile(name: str) -> None:
 def use_profile(study: Study, name_or_file: str) -> Profile:
     """The study takes copies, so it never changes when the profile does."""
     profile, settings = read_profile(profile_file(name_or_file)), study.settings()
-    if (settings.profile, settings.model) == (profile.label, profile.model.id):
+    if settings.profile == profile.label and _descends_from(study, settings.model, profile.model.id):
         return profile
+    if settings.masked:
+        raise FundusError("This study is masked, and a profile would bring others' way of drawing to its graders.")
     if settings.frozen:
         raise FundusError(f"This study is frozen at {settings.model}. Unfreeze it to use a profile.")
     model = profile.model
@@ -159,6 +163,14 @@ def use_profile(study: Study, name_or_file: str) -> Profile:
     )
     activate(study, model)
     return profile
+
+
+def _descends_from(study: Study, model: str, ancestor: str) -> bool:
+    """So that naming a profile again does not undo the retraining done since."""
+    parents = {description.id: description.parent for description in list_models(study.models).values()}
+    while model and model != ancestor:
+        model = parents.pop(model, "")
+    return model == ancestor
 
 
 def is_taken(name: str) -> bool:

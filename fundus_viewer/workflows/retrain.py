@@ -14,7 +14,7 @@ from fundus_viewer.progress import Progress, Reporter, silent
 from fundus_viewer.study.rows import Row, load_rows
 from fundus_viewer.study.stand_ins import readable
 from fundus_viewer.study.store import Study
-from fundus_viewer.study.teaching import style_of
+from fundus_viewer.study.teaching import all_lessons, style_of
 from fundus_viewer.style.lessons import picture_digest, short_digest
 from fundus_viewer.style.style import Style
 from fundus_viewer.training import queue
@@ -69,7 +69,7 @@ def retrain(
     settings = study.settings()
     if settings.frozen:
         return RunResult(f"The study's model is frozen at {settings.model}. Unfreeze it to retrain.")
-    if settings.masked and not overrule_masking:
+    if any(each.settings().masked for each in [study, *others]) and not overrule_masking:
         return RunResult(MASKED)
     parent = read_model(study_model(study, model))
     refresh(study, report)
@@ -180,7 +180,7 @@ def _write_adapted(
         labels=inherited.labels | {role: labels[role] for role in run.learned},
         pictures={role: sorted(digests) for role, digests in pictures.items()},
         against_parent={name: (round(old, 4), round(new, 4)) for name, (old, new) in figures.items()},
-        lessons=run.lessons if Role.OUTLINER in run.learned else style_of(study).lessons_for(parent.id),
+        lessons=run.lessons if Role.OUTLINER in run.learned else all_lessons(study, parent.id),
     )
     description = Description(
         name="adapted",

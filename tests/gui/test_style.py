@@ -82,7 +82,9 @@ def test_a_run_is_offered_once_many_proposals_have_been_far_off(sit_down, clinic
     near, far = (write_scaled_cups(clinic, tmp_path / str(factor), factor) for factor in (0.95, 0.7))
     assert run("import", clinic, "--masks", near, "--grader", "Ann") == 0
     assert offer_in(clinic) is None
-    assert run("import", clinic, "--masks", far, "--grader", "Ann") == run("settings", clinic, "--masked") == 0
+    assert run("import", clinic, "--masks", far, "--grader", "Ann") == 0
+    assert offer_in(clinic) is None  # the style does all of that
+    assert run("settings", clinic, "--masked", "--no-style") == 0
     assert offer_in(clinic) is None
     assert run("settings", clinic, "--no-masked") == 0
     grader = sit_down(clinic)

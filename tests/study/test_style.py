@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from fundus_viewer.anatomy.outline import Outline
 from fundus_viewer.review import decisions
 from fundus_viewer.review.loading import EyeLoader
 from fundus_viewer.review.snapshot import Snapshot
@@ -186,7 +187,14 @@ def test_agreement_with_the_model_means_the_plain_model(clinic):
     assert graded / model == pytest.approx(0.75)
 
 
-def test_a_change_of_style_alone_is_no_change_between_visits_or_eyes(clinic, tmp_path):
+@pytest.mark.parametrize("disc_factor", [1, 1.02])
+def test_a_change_of_style_alone_is_no_change_between_visits_or_eyes(disc_factor, clinic, tmp_path):
+    def accept_the_cup():
+        disc = session.shown.marks.disc
+        larger = session.shown.marks.with_drawn("disc", Outline(disc.centre, disc.radii * disc_factor))
+        session.decide(decisions.redraw, larger, "drew")
+        session.decide(decisions.accept)
+
     copies = {"again.jpg": "OD,2021-01-01", "fellow.jpg": "OS,2020-01-01", "last.jpg": "OD,2022-01-01"}
     for name in copies:
         shutil.copy(clinic / UNREVIEWED, clinic / name)
@@ -196,16 +204,16 @@ def test_a_change_of_style_alone_is_no_change_between_visits_or_eyes(clinic, tmp
     with Windowless(clinic) as session:
         by_name = {row.file: row.id for row in session.listing.rows.values()}
         session.go_to(by_name[UNREVIEWED])
-        session.decide(decisions.accept)
+        accept_the_cup()
         session.go_to(by_name["0.jpg"])
         correct_cups(session, 0.6, eyes=6)
         session.go_to(by_name["again.jpg"])
-        session.decide(decisions.accept)
+        accept_the_cup()
     rows = report(clinic)
     assert float(rows["again.jpg"]["vcdr"]) < float(rows[UNREVIEWED]["vcdr"]) - 0.04
-    changes = [(rows[name]["vcdr_change"], rows[name]["vcdr_change_mixed"]) for name in ("again.jpg", "last.jpg")]
-    assert changes == [("0.000", "1")] * 2
-    assert (rows["fellow.jpg"]["asymmetry"], rows["fellow.jpg"]["asymmetry_mixed"]) == ("0.000", "1")
+    for name, column in (("again.jpg", "vcdr_change"), ("last.jpg", "vcdr_change"), ("fellow.jpg", "asymmetry")):
+        assert float(rows[name][column]) == pytest.approx(0, abs=0.6 * (disc_factor - 1))
+        assert rows[name][f"{column}_mixed"] == "1"
 
 
 def test_styled_masks_of_our_own_do_not_come_back_as_corrections(clinic, tmp_path, capsys):

@@ -81,7 +81,24 @@ def test_a_large_cup_goes_under_the_flag_only_on_the_word_of_large_cups():
     assert styled(small, eye(0.7)).vcdr_range[0] < 0.55
 
 
-@pytest.mark.parametrize("look", [{"size": (1200, 800)}, {"size": (1600, 1600)}, {"tint": (-1.3, -2.5)}])
+def test_a_larger_disc_does_not_take_a_large_cup_under_the_flag_either():
+    def drawn(plain):
+        return Marks(Outline(plain.marks.disc.centre, plain.marks.disc.radii * 1.2), plain.marks.cup)
+
+    small = [eye(vcdr) for vcdr in np.linspace(0.3, 0.4, 10)]
+    taught = [lesson_from("m", str(number), plain, drawn(plain), None) for number, plain in enumerate(small)]
+    assert FLAG <= 0.7 + shift(taught, eye(0.7)) < 0.66
+
+
+def test_accepting_large_cups_that_were_held_at_the_flag_takes_none_under_it():
+    taught = lessons([eye(vcdr) for vcdr in np.linspace(0.35, 0.45, 10)], -0.12)
+    for number, vcdr in enumerate(np.tile([0.7, 0.69, 0.665], 8)):
+        shown = styled(taught, eye(vcdr)).summary.marks
+        assert shown.vcdr >= FLAG
+        taught.append(lesson_from("m", f"large{number}", eye(vcdr), shown, shown))
+
+
+@pytest.mark.parametrize("look", [{"size": (1200, 800)}, {"size": (900, 900)}, {"tint": (-1.3, -2.5)}])
 def test_cameras_learn_apart(look):
     ours, theirs = lessons(some_eyes(6), -0.1), lessons(some_eyes(6, 1, **look), 0.08, "other")
     assert styled(ours, eye(**look)) is None

@@ -1,10 +1,13 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 
 import fundus_viewer
+from fundus_viewer.review import decisions
 from fundus_viewer.study.opening import open_study
 from fundus_viewer.vision.catalogue import find_model
+from fundus_viewer.vision.model_file import read_model, write_model
 from fundus_viewer.workflows.profiles import list_profiles
 from harness.samples import Windowless, correct_cups, report, run
 
@@ -95,3 +98,26 @@ def test_what_cannot_be_kept_or_used_is_refused_with_its_cause(kept, folder, tmp
     assert run("models", folder, "--freeze") == 0
     assert "frozen" in run("analyze", folder, "--profile", NAME)
     assert not report(folder)[PHOTO]["style"]
+
+
+def test_naming_the_profile_again_keeps_a_model_that_was_retrained_since(kept, folder):
+    assert run("analyze", folder, "--profile", NAME) == 0
+    study, parent = open_study(folder), read_model(find_model(None))
+    child = replace(parent.description, name="adapted", parent=parent.description.id)
+    adapted = write_model(lambda named: study.models / named.file_name, replace(parent, description=child))
+    assert run("models", folder, "--use", adapted.id) == run("analyze", folder, "--profile", NAME) == 0
+    assert report(folder)[PHOTO]["model"] == adapted.id != parent.description.id
+
+
+def test_a_remark_on_a_photo_that_gave_a_profiles_lesson_takes_nothing_from_the_style(kept, folder):
+    assert run("analyze", folder, "--profile", NAME) == 0
+    before = report(folder)[PHOTO]["style"]
+    with Windowless(folder) as session:
+        session.decide(decisions.toggle_flag)
+        session.step(1)
+        assert session.row.style == before == report(folder)[PHOTO]["style"]
+
+
+def test_a_masked_study_takes_no_profile(kept, folder):
+    assert run("settings", folder, "--masked") == 0
+    assert "is masked" in run("analyze", folder, "--profile", NAME)

@@ -109,10 +109,10 @@ def test_trying_again_gives_the_same_verdict_until_a_label_changes(site, trained
     assert len(trained) == 2 * FOLDS
 
 
-def test_a_masked_study_retrains_only_when_its_lead_overrules(site, trained, capsys):
+def test_a_masked_study_retrains_only_when_its_lead_overrules(site, folder, trained, capsys):
     assert run("settings", site, "--masked") == 0
-    assert run("retrain", site) == 3
-    assert "The study is masked" in capsys.readouterr().out and not trained
+    assert run("retrain", site) == run("retrain", folder, "--also", site) == 3
+    assert capsys.readouterr().out.count("The study is masked") == 2 and not trained
     assert run("retrain", site, "--overrule-masking") == 3
     assert "no better" in capsys.readouterr().out and trained
 
