@@ -46,6 +46,8 @@ def analyze(
     print(f"Analysed {counted(analysed, 'photo')}.")
     print_problems(problems)
     print_statuses(rows)
+    if profile is not None and not any(row.style for row in rows):
+        print("The profile's model was used, but no style: that is off, or was learned on another camera.")
 
 
 def export(

@@ -187,7 +187,7 @@ def _asymmetry(row: Row, context: Context) -> Cells:
 def _change(row: Row, context: Context) -> Cells:
     if not row.facts.visit:
         return None
-    change, mixed = context.patients.change(row) or (None, None)
+    change, mixed, _ = context.patients.change(row) or (None, None, None)
     return context.patients.stands_for_visit(row), change, mixed
 
 

@@ -46,7 +46,10 @@ def _latest(rows: Sequence[Row]) -> Row | None:
 def _caution(row: Row) -> str:
     if row.reason or row.reviewed:
         return row.reason
-    return f"Doubtful: {row.doubt_reason}" if row.doubtful else "Not reviewed by a grader"
+    if row.doubtful:
+        return f"Doubtful: {row.doubt_reason}"
+    caution = readout.style_caution(row)
+    return f"Not reviewed. {caution}" if caution else "Not reviewed by a grader"
 
 
 def _eye_column(page: Page, x: float, row: Row, patients: Patients, illustrate: Illustrator) -> None:
@@ -69,7 +72,9 @@ def _eye_column(page: Page, x: float, row: Row, patients: Patients, illustrate: 
         ("Model", row.model or readout.UNKNOWN),
     ]
     if row.status == "automatic" and row.style:
-        pairs.append(("Style", f"{row.style}; without it, vCDR {readout.number(row.model_vcdr)}"))
+        pairs.append(("Without style", f"vCDR {readout.number(row.model_vcdr)}; style {row.style}"))
+    if likely := readout.range_text(row):
+        page.text(x + 120, 339, f"90% range {likely}", 8.5, colour=GREY)
     below = page.pairs(x, 380, pairs, label_width=78, width=COLUMN_WIDTH)
     if marks and (profile := rim_profile(marks, row.entry.summary.stretch)) is not None:
         figure, axes = charts.new_chart(COLUMN_WIDTH / 72, 1.25)

@@ -63,6 +63,16 @@ def style_text(row: Row) -> str:
     return f"adjusted to {len(styled.style.lessons)} of your eyes"
 
 
+def style_caution(row: Row) -> str:
+    """Where the style has a say in the flag."""
+    styled = row.proposal.styled if row.proposal and row.status == "automatic" else None
+    if styled and styled.is_held:
+        return "Held at the flag; the style would go lower"
+    if styled and not row.vcdr_flagged and row.settings.flags_vcdr(row.model_vcdr or 0):
+        return "Without the style, it would be flagged"
+    return ""
+
+
 def flag_text(threshold: float) -> str:
     return f"{FLAG} ≥ {threshold:.2f}"
 
@@ -84,6 +94,8 @@ def asymmetry_text(row: Row, fellow: Row | None) -> str:
     text = number(abs(gap.vcdr))
     if row.settings.flags_asymmetry(gap.vcdr):
         text += f"  {flag_text(row.settings.asymmetry_flag)}"
+    if gap.leaves_out_style:
+        return f"{text} (style apart)"
     return f"{text} (mixed sources)" if gap.mixed_sources else text
 
 

@@ -19,6 +19,7 @@ class Difference(NamedTuple):
 
     vcdr: float
     mixed_sources: bool
+    leaves_out_style: bool
 
 
 def difference(row: Row, other: Row | None) -> Difference | None:
@@ -26,7 +27,8 @@ def difference(row: Row, other: Row | None) -> Difference | None:
         return None
     gap = row.vcdr - other.vcdr
     held = _within_what_the_model_sees(gap, row, other)
-    return Difference(held, row.source != other.source or round(held - gap, 3) != 0)
+    leaves_out_style = round(held - gap, 3) != 0
+    return Difference(held, row.source != other.source or leaves_out_style, leaves_out_style)
 
 
 def _within_what_the_model_sees(gap: float, row: Row, other: Row) -> float:

@@ -111,6 +111,14 @@ class Study:
         with self.reading() as db:
             return entry_table.read_entries(db, "id IN (SELECT entry FROM revisions WHERE decides)")
 
+    def graded_but_unanalysed(self, limit: int) -> list[str]:
+        """Their paths."""
+        query = (
+            "SELECT path FROM entries WHERE id IN (SELECT entry FROM revisions WHERE decides) AND model = '' LIMIT ?"
+        )
+        with self.reading() as db:
+            return [path for (path,) in db.execute(query, [limit])]
+
     def entry(self, entry_id: str) -> Entry | None:
         with self.reading() as db:
             return next(iter(entry_table.read_entries(db, "id = ?", entry_id)), None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ class Styled(Struct, frozen=True, gc=False):
     summary: Summary
     style: "CameraStyle"
     vcdr_range: tuple[float, float] | None
+    is_held: bool  # at the flag, although the style alone would take it under
 
 
 class _Fitted(NamedTuple):
@@ -51,14 +53,16 @@ class CameraStyle:
         corrections = learned.for_eyes(traits, likeness.of(traits))
         in_full = redrawn(eyes, corrections, np.ones_like(eyes.vcdrs))
         allowed = allowed_amounts(Redrawn(eyes.discs, eyes.cups), in_full, self._vcdr_flag, self.lessons)
-        outlines = with_cups_inside(redrawn(eyes, corrections, np.minimum(likeness.fade(traits), allowed)))
+        fade = likeness.fade(traits)
+        outlines = with_cups_inside(redrawn(eyes, corrections, np.minimum(fade, allowed)))
+        is_held = (allowed < fade) & (outlines.vcdrs >= self._vcdr_flag)
         ranges: Sequence[tuple[float, float] | None] = [None] * len(allowed)
         doubts = eyes.doubts
         if scatter:
             ranges = _ranges(outlines.vcdrs, in_full.vcdrs, scatter.half_ranges(traits))
             doubts = scatter.learned_doubts(traits, doubts)
         summaries = _summaries(eyes, outlines, doubts)
-        return [Styled(summary, self, vcdr_range) for summary, vcdr_range in zip(summaries, ranges, strict=True)]
+        return list(map(Styled, summaries, repeat(self), ranges, is_held.tolist()))
 
     @cached_property
     def _fitted(self) -> _Fitted:

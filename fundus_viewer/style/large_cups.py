@@ -12,6 +12,7 @@ from fundus_viewer.style.regression import CLOSE_ENOUGH
 SMALLER_BY = 0.08  # a lesson whose plain vCDR is so much smaller counts 0.6
 SCATTER_OF_A_FALL = 0.04
 CLEAR_OF_FLAG = 0.002
+AS_LARGE_WITHIN, WITNESSES = 0.02, 3
 
 
 def allowed_amounts(plain: Redrawn, in_full: Redrawn, flag: float, lessons: Sequence[Lesson]) -> Floats:
@@ -31,6 +32,10 @@ def _least_vcdrs(plain_vcdrs: Floats, flag: float, lessons: Sequence[Lesson]) ->
     lessons_worth = weights.sum(axis=1) + 0.5  # half a lesson that says "no change"
     mean_fall = weights @ falls / lessons_worth
     sure_fall = np.maximum(mean_fall - SCATTER_OF_A_FALL / np.sqrt(lessons_worth), 0)
+    if not any((lesson.vcdr or 0) >= flag for lesson in lessons):
+        # Nothing shows yet what the model makes of a cup that these graders call large. It may be this one.
+        as_large = (before[falls > 0] >= flagged[:, None] - AS_LARGE_WITHIN).sum(axis=1)
+        sure_fall[as_large < WITNESSES] = 0
     least[is_flagged] = np.minimum(flagged - sure_fall, flag + CLEAR_OF_FLAG)
     return least
 

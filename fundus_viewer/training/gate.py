@@ -53,7 +53,8 @@ def judge_outlines(plain: Sequence[Trial], as_seen: Sequence[Trial], folds: Sequ
     learned = [trial for trial in plain if trial.example.corrected]
     corrected = [trial for trial in as_seen if trial.example.corrected]
     accepted = [trial for trial in as_seen if not trial.example.corrected]
-    figures = _outline_figures(corrected, "corrected") | _outline_figures(accepted, "accepted")
+    eyes = "eyes" if as_seen is plain else "eyes, with style"
+    figures = _outline_figures(corrected, f"corrected {eyes}") | _outline_figures(accepted, f"accepted {eyes}")
 
     def refusal(why: str) -> Verdict:
         return Verdict(False, why, figures)
@@ -151,10 +152,10 @@ def _figure(name: str, trials: Sequence[Trial], measure: Callable[[Case], float 
     return {} if np.isnan(old) else {name: (old, new)}
 
 
-def _outline_figures(trials: Sequence[Trial], status: str) -> Figures:
+def _outline_figures(trials: Sequence[Trial], eyes: str) -> Figures:
     figures: Figures = {}
     for name, measure in _OUTLINE_MEASURES.items():
-        figures |= _figure(f"{name}, {len(trials)} {status} eyes", trials, measure)
+        figures |= _figure(f"{name}, {len(trials)} {eyes}", trials, measure)
     return figures
 
 

@@ -20,6 +20,8 @@ from fundus_viewer.workflows.models import study_model
 if TYPE_CHECKING:
     from fundus_viewer.vision.pipeline.analyzer import Analyzer
 
+LESSONS_FIRST = 40
+
 
 def refresh(study: Study, report: Reporter = silent) -> bool:
     """Bring the study in line with its folder. True when anything changed."""
@@ -45,6 +47,8 @@ class Backlog:
         never_analysed_first = sorted(entries, key=lambda entry: (entry.model != "", name_order(entry)))
         self._waiting = OrderedDict((entry.path, entry) for entry in never_analysed_first)
         self.total = len(self._waiting)
+        self._first_of_all = study.graded_but_unanalysed(LESSONS_FIRST)
+        self.prefer([])
 
     def __len__(self) -> int:
         return len(self._waiting)
@@ -59,7 +63,8 @@ class Backlog:
         return entry
 
     def prefer(self, paths: Sequence[str]) -> None:
-        for path in reversed(paths):
+        """Only imported gradings come sooner, since the eye on screen keeps the style that it arrives with."""
+        for path in reversed([*self._first_of_all, *paths]):
             if path in self._waiting:
                 self._waiting.move_to_end(path, last=False)
 

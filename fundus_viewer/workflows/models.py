@@ -1,5 +1,6 @@
 """A study's models: finding the active one, listing, choosing, freezing, importing and exporting."""
 
+from collections import defaultdict
 from pathlib import Path
 
 from msgspec import Struct, ValidationError, convert
@@ -116,4 +117,8 @@ def _against_parent(model: Description) -> str:
     """Figures on other eyes cannot be compared, so each stands only beside the parent's on the same ones."""
     figures = Adaptation.of(model).against_parent
     names = [name for measure in _COMPARED for name in figures if name.startswith(measure) and "accepted" not in name]
-    return "; ".join(f"{name}: {figures[name][0]:.3f} → {figures[name][1]:.3f}" for name in names[:2])
+    by_eyes = defaultdict(list)
+    for name in names[:2]:
+        measure, _, eyes = name.partition(", ")
+        by_eyes[eyes].append(f"{measure} {figures[name][0]:.3f} → {figures[name][1]:.3f}")
+    return "; ".join(f"{', '.join(changes)} ({eyes})" for eyes, changes in by_eyes.items())

@@ -70,7 +70,8 @@ def read_profile(path: Path) -> Profile:
     try:
         model = read_description(path)
     except ModelError as error:
-        raise ModelError(f"That profile cannot be read. {error}") from error
+        cause = f"cannot be read. {error}" if path.exists() else "is missing."
+        raise ModelError(f"The profile {path} {cause}") from error
     if _KEY not in model.training:
         raise ModelError(f"{path} is a model, and no profile. Use it as the study's model instead.")
     try:
@@ -105,13 +106,15 @@ def profile_file(name_or_file: str) -> Path:
     raise FundusError(f"“{name_or_file}” is neither a profile's name nor a file. {choices}")
 
 
-def save_profile(study: Study, typed_name: str) -> Profile:
-    """It takes the place of one of the same name."""
+def save_profile(study: Study, typed_name: str, replace_any: bool = False) -> Profile:
+    """It takes the place of one of the same name that this study has learned from or with."""
     name, path, style = _checked_name(typed_name), study_model(study), style_of(study)
     model = read_description(path)
     if not (style.shapes(model.id) or Adaptation.of(model).recipe):
         raise FundusError(f"This study has neither a style nor a retrained model to keep. {_why_no_style(study)}")
     lessons = style.lessons_for(model.id)
+    if is_taken(name) and not replace_any and not _is_akin(read_profile(_path_of(name)), study, lessons):
+        raise FundusError(f"The profile “{name}” comes from another study. Choose another name, or remove it first.")
     record = _Record(name=name, saved=date.today(), lessons=lessons, looks=_looks(study, lessons))
     copy_model(path, _path_of(name), model.training | {_KEY: msgspec.to_builtins(record)})
     return read_profile(_path_of(name))
@@ -154,15 +157,21 @@ def use_profile(study: Study, name_or_file: str) -> Profile:
     training = {key: value for key, value in model.training.items() if key != _KEY}
     copy_model(profile.path, study.models / model.file_name, training)
     of_other_models = [lesson for lesson in stored_lessons(study) if lesson.model != model.id]
-    has_style = bool(profile.record.lessons)
+    was_switched_off = study.get("style") is False
     study.set(
         profile=profile.label,
         model=model.id,
         lessons=of_other_models + profile.record.lessons,
-        style=has_style or settings.style,
+        style=settings.style or (bool(profile.record.lessons) and not was_switched_off),
     )
     activate(study, model)
     return profile
+
+
+def _is_akin(profile: Profile, study: Study, lessons: Sequence[Lesson]) -> bool:
+    pictures = {lesson.picture for lesson in lessons}
+    shares_eyes = any(lesson.picture in pictures for lesson in profile.record.lessons)
+    return shares_eyes or study.settings().profile == profile.label or study.settings().model == profile.model.id
 
 
 def _descends_from(study: Study, model: str, ancestor: str) -> bool:

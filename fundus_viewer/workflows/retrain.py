@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 COMPARED_EYES = 12
 MASKED = (
     "The study is masked, and a model retrained on one grader's work would carry their style to the next. "
-    "The study's lead can overrule this, with --overrule-masking or in the window."
+    "The study's lead can overrule this, with the box “Retrain although the study is masked”, or --overrule-masking."
 )
 _PATIENTS_UNKNOWN = "Some patients are unknown, so only near-duplicate photos were kept together in a fold."
 

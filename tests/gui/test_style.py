@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 
@@ -92,3 +94,14 @@ def test_a_run_is_offered_once_many_proposals_have_been_far_off(sit_down, clinic
     qtbot.mouseClick(grader.screen.offer_bar.yes, LEFT)
     assert grader.dialog(RetrainingDialog).cancel.isVisible()
     wait(lambda: offer_in(clinic) is None)
+
+
+def test_the_first_eye_has_the_style_of_masks_that_were_imported_before_any_analysis(sit_down, clinic, tmp_path):
+    masks = write_scaled_cups(clinic, tmp_path / "masks", 0.75)
+    for number in range(6):
+        (masks / f"{number}.jpg.png").unlink()
+    shutil.rmtree(clinic / "fundus-study")
+    assert run("import", clinic, "--masks", masks, "--grader", "Ann") == 0
+    grader = sit_down(clinic)
+    grader.wait_for_outlines()
+    assert grader.vcdr < 0.85 * grader.session.row.model_vcdr

@@ -81,6 +81,12 @@ def test_a_large_cup_goes_under_the_flag_only_on_the_word_of_large_cups():
     assert styled(small, eye(0.7)).vcdr_range[0] < 0.55
 
 
+def test_graders_who_have_drawn_only_small_cups_take_few_flags_away():
+    overcalled = lessons([eye(vcdr) for vcdr in (0.6, 0.62, 0.7, 0.72, 0.74, 0.8)], -0.22)
+    assert styled(overcalled, eye(0.8)).is_held and 0.8 + shift(overcalled, eye(0.8)) >= FLAG
+    assert not styled(overcalled, eye(0.7)).is_held and 0.7 + shift(overcalled, eye(0.7)) < 0.55
+
+
 def test_a_larger_disc_does_not_take_a_large_cup_under_the_flag_either():
     def drawn(plain):
         return Marks(Outline(plain.marks.disc.centre, plain.marks.disc.radii * 1.2), plain.marks.cup)

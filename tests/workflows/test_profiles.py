@@ -9,7 +9,7 @@ from fundus_viewer.study.opening import open_study
 from fundus_viewer.vision.catalogue import find_model
 from fundus_viewer.vision.model_file import read_model, write_model
 from fundus_viewer.workflows.profiles import list_profiles
-from harness.samples import Windowless, correct_cups, report, run
+from harness.samples import Windowless, another_eye, correct_cups, report, run, save
 
 NAME = "Room 2: Topcon/Müller"
 PHOTO = "2_OD_20230301.jpg"
@@ -121,3 +121,13 @@ def test_a_remark_on_a_photo_that_gave_a_profiles_lesson_takes_nothing_from_the_
 def test_a_masked_study_takes_no_profile(kept, folder):
     assert run("settings", folder, "--masked") == 0
     assert "is masked" in run("analyze", folder, "--profile", NAME)
+
+
+def test_saving_does_not_replace_another_studys_profile(kept, tmp_path):
+    for seed in range(30, 33):
+        save(tmp_path / "other" / f"{seed}.jpg", another_eye(seed))
+    assert run("analyze", tmp_path / "other") == 0
+    with Windowless(tmp_path / "other") as session:
+        correct_cups(session, 0.6, eyes=3)
+    assert "comes from another study" in run("profiles", tmp_path / "other", "--save", NAME)
+    assert len(list_profiles()[0].record.lessons) == 8

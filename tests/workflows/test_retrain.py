@@ -54,7 +54,9 @@ def test_a_sites_style_is_learned_and_the_model_travels(site, clinic, folder, tm
     assert after == before
     assert run("retrain", clinic) == 3 and "already" in capsys.readouterr().out
     assert run("models", clinic) == 0
-    assert re.search(r"cup Dice, 20 corrected eyes: 0\.7\d\d → 0\.9\d\d", " ".join(capsys.readouterr().out.split()))
+    assert re.search(
+        r"cup Dice 0\.7\d\d → 0\.9\d\d, .* \(20 corrected eyes\)", " ".join(capsys.readouterr().out.split())
+    )
     description = read_description(study_model(open_study(clinic)))
     assert description.networks[Role.OUTLINER].doubt_factor != 1
 

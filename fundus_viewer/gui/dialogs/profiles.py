@@ -25,11 +25,11 @@ class ProfilesDialog(Dialog):
         super().__init__(parent, "Profiles", 680, 380)
         self._controller, self._study = controller, controller.study
         self.table, self.message = Table(), label(role="muted", wrap=True)
-        self.name = QLineEdit(placeholderText="A name, such as the camera's", maxLength=profiles.MAX_NAME)
+        self.name = QLineEdit(placeholderText="Name, such as Room 2", maxLength=profiles.MAX_NAME)
         if used := controller.session.settings.profile:
             self.name.setText(used.rpartition(" (")[0])
             self.message.setText(f"This study started from {used}.")
-        self.save = button("Keep this study's", self._save, "primary")
+        self.save = button("Save from this study", self._save, "primary")
         self.use = button("Use in this study", self._use)
         self._for_selected = [self.use, button("Export…", self._export), button("Remove…", self._remove)]
         self.lay_out(
@@ -65,7 +65,7 @@ class ProfilesDialog(Dialog):
 
         def save() -> None:
             Outbox(self._study).deliver()
-            profiles.save_profile(self._study, name)
+            profiles.save_profile(self._study, name, replace_any=True)
 
         save_and_say = partial(self._do, save, f"Kept as “{name}”.")
         used, _, _ = self._controller.session.settings.profile.rpartition(" (")

@@ -100,7 +100,9 @@ class Panel(QWidget):
         self.range.setText(f"90% range {likely}" if likely else "")
         self.range.setVisible(bool(likely))
         if row and adjusted:
-            self.style_note.setText(f"Outlines {adjusted}. The plain model gives {readout.number(row.model_vcdr)} (O).")
+            self.style_note.setText(
+                f"Outlines {adjusted}. Key O shows the plain model's: {readout.number(row.model_vcdr)}."
+            )
         self.style_note.setVisible(bool(adjusted))
 
     def _show_controls(self, row: Row, final: Row) -> None:
@@ -174,6 +176,8 @@ def _cautions(row: Row, final: Row, is_misfiled: bool) -> list[str]:
     cautions = []
     if row.doubtful:
         cautions.append(f"Doubtful: {row.doubt_reason}.")
+    if caution := readout.style_caution(row):
+        cautions.append(f"{caution}.")
     if final.reason and (final.reviewed or not row.measurements):
         cautions.append(f"{final.status.capitalize()}: {final.reason}.")
     if row.eye_warning:

@@ -29,11 +29,12 @@ class VersionsTab(QWidget):
         self._controller.worker.run(partial(models.model_table, self._study), self._fill, self)
 
     def _fill(self, table: list[list[str]]) -> None:
+        count_before = len(self.table.cells.rows)
         self.table.fill(table)
         self.frozen.setChecked(self._controller.session.settings.frozen)
         self.use.setEnabled(not self.frozen.isChecked())
-        if self.table.selected is None:
-            states = [state for _, state, *_ in self.table.cells.rows]
+        states = [state for _, state, *_ in self.table.cells.rows]
+        if self.table.selected is None or len(states) != count_before:
             self.table.selectRow(next(number for number, state in enumerate(states) if state))
 
     @property
