@@ -22,12 +22,12 @@ def examples(*datasets, split="test"):
     return read_manifest(manifest(), split, datasets)
 
 
-def cases(*datasets, split="test", model=None):
+def cases(*datasets, split="test", model=None, every=1):
     from fundus_viewer.training.evaluation import run_cases
     from fundus_viewer.vision.catalogue import find_model
     from fundus_viewer.workflows.analyse import load_analyzer
 
-    return run_cases(load_analyzer(find_model(model), "auto"), examples(*datasets, split=split))
+    return run_cases(load_analyzer(find_model(model), "auto"), examples(*datasets, split=split)[::every])
 
 
 @contextmanager

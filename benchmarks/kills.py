@@ -1,10 +1,10 @@
-"""Kill the program 200 times at random moments, and list what was lost."""
+"""Kill the program 250 times at random moments, and list what was lost."""
 
 from benchmarks.common import scratch_folder
 from harness.kills import kill_during
 from harness.samples import another_eye, run, save
 
-KILLS = {"editing": 80, "analysing": 50, "importing": 50, "retraining": 20}
+KILLS = {"editing": 80, "analysing": 50, "importing": 50, "retraining": 20, "migrating": 50}
 
 if __name__ == "__main__":
     with scratch_folder() as scratch:

@@ -13,13 +13,16 @@ from PySide6.QtWidgets import QApplication
 from benchmarks.common import command, scratch_folder, seconds, show
 from benchmarks.window import painted, resident_megabytes, time_frames
 from fundus_viewer.gui.application import prepare
+from fundus_viewer.photos.miniatures import Miniature
 from fundus_viewer.photos.photo import Metadata
 from fundus_viewer.review.selection import Selection
+from fundus_viewer.study.entries import name_order
 from fundus_viewer.study.opening import open_study
-from fundus_viewer.study.revisions import Revision
+from fundus_viewer.study.revisions import Grading, Revision
 from fundus_viewer.study.storage.encoding import encode
 from fundus_viewer.study.storage.entry_table import write_analysis, write_entries
-from harness.samples import another_eye, grade, save
+from fundus_viewer.study.storage.miniature_table import add_miniatures
+from harness.samples import another_eye, save, with_cup_scaled
 from harness.window import Grader, pause, wait
 
 
@@ -35,9 +38,9 @@ def filled_folder(folder, photo, count):
 
 
 def store_results(folder, model_folder):
-    """Every entry gets the analysed photo's result with its own doubt, and one in ten a grading."""
+    """Every entry gets the analysed photo's result with its own doubt. Only the first 200 photos can be shown."""
     source, study, rng = open_study(model_folder), open_study(folder), np.random.default_rng(0)
-    known, grading = source.entries()[0], source.revisions()[-1].grading
+    known = source.entries()[0]
     entries = [
         replace(
             known,
@@ -48,15 +51,48 @@ def store_results(folder, model_folder):
             summary=replace(known.summary, doubt=rng.random()),
             metadata=Metadata(patient=entry.path.rpartition("_")[0]),
         )
-        for entry in study.entries()
+        for entry in sorted(study.entries(), key=name_order)
     ]
     entries[200:] = [replace(entry, fingerprint=entry.id) for entry in entries[200:]]
-    record = encode(source.analysis(known.id))
+    record, miniature = encode(source.analysis(known.id)), Miniature.of(source.read_photo(known))
     with study.writing() as db:
         write_entries(db, entries)
         for entry in entries:
             write_analysis(db, entry.id, record, entry.summary)
-    study.append(Revision.after([], entry, "grading", "Ann", "accepted", grading) for entry in entries[::10])
+        add_miniatures(db, {entry.fingerprint: miniature for entry in entries})
+
+
+def store_gradings(folder, grader, cup_factor, every):
+    study = open_study(folder)
+    entries = study.entries()[::every]
+    plain = entries[0].summary.marks
+    grading = Grading(started_from="model", model=entries[0].model, proposal=plain)
+    grading = grading.redrawn(with_cup_scaled(plain, cup_factor), 1.0, "corrected")
+    study.append(Revision.after([], entry, "grading", grader, "accepted", grading) for entry in entries)
+
+
+def time_two_graders(folder, size, report):
+    command("settings", folder, "--no-style")
+    for name, grader, cup_factor in (("one grader", "Bo", 0.8), ("two graders", "Cy", 0.9)):
+        store_gradings(folder, grader, cup_factor, every=1)
+        *_, took, megabytes = command("export", folder, "--csv", report)
+        show(f"{size}, every eye by {name}, export --csv", f"{took:.1f} s, {megabytes:.0f} MB")
+
+
+def measure_memory_over_folders(scratch, sample, folders=20):
+    grader, megabytes = Grader(), []
+    for number in range(folders):
+        photos = filled_folder(scratch / f"day {number}", sample, 5000)
+        command("export", photos)
+        store_results(photos, sample.parent)
+        grader.window.open_folder(photos)
+        wait(lambda photos=photos: grader.window.grading_screen and grader.session.folder.path == photos)
+        wait(lambda: len(grader.session.listing.rows) == 5000 and grader.session.shown)
+        grader.press(*["Return"] * 10)
+        pause(2.5)
+        megabytes.append(resident_megabytes(os.getpid()))
+    show(f"the window's MB after each of {folders} folders of 5,000", " ".join(f"{each:.0f}" for each in megabytes))
+    grader.close()
 
 
 def time_opening(folder, count, state):
@@ -95,7 +131,7 @@ def time_study(folder, size, state, report):
     waits = []
     for _ in range(12):
         pause(0.5)
-        grader.press("Down")
+        grader.press("C", "Down")
         waits.append(painted(partial(grader.press, "Return")))
     show(f"{size}, {state}, Enter to the next photo", f"median {np.median(waits):.0f} ms, worst {max(waits):.0f} ms")
     time_frames(grader, state)
@@ -108,11 +144,18 @@ if __name__ == "__main__":
     with scratch_folder() as scratch:
         sample = save(scratch / "one" / "a.jpg", another_eye(0))
         command("analyze", sample.parent)
-        grade(sample.parent, "Ann", 0.3)
-        for size in [int(argument) for argument in sys.argv[1:]] or (1000, 10_000, 100_000):
+        sizes = [int(argument) for argument in sys.argv[1:] if argument != "memory"]
+        if "memory" in sys.argv:
+            measure_memory_over_folders(scratch, sample)
+        for size in sizes if sys.argv[1:] else (1000, 10_000, 100_000):
             photos = filled_folder(scratch / str(size), sample, size)
             time_opening(photos, size, "new folder").close()
             store_results(photos, sample.parent)
+            store_gradings(photos, "Ann", 0.7, every=10)
             for setting in ("--no-style", "--style"):
                 command("settings", photos, setting)
                 time_study(photos, size, setting, scratch / "report.csv")
+            shutil.rmtree(photos / "fundus-study")
+            command("export", photos)
+            store_results(photos, sample.parent)
+            time_two_graders(photos, size, scratch / "report.csv")

@@ -15,7 +15,7 @@ from PIL import Image
 import fundus_viewer
 from benchmarks.common import command, examples, scratch_folder, seconds, show
 from fundus_viewer.photos.reading import ANALYSIS_SIDE, read_photo
-from fundus_viewer.study.opening import open_study
+from fundus_viewer.study.folders import open_folder
 from fundus_viewer.training.recipes import RECIPES
 from fundus_viewer.vision.catalogue import find_model
 from fundus_viewer.vision.device import usable_cores
@@ -100,7 +100,7 @@ def time_formats(scratch, photos, device):
             decoding = seconds(
                 lambda f=folder: list(pool.map(lambda path: read_photo(path, ANALYSIS_SIDE).width, f.iterdir()))
             )
-        took = seconds(partial(analyse_folder, open_study(folder), device=device))
+        took = seconds(partial(analyse_folder, open_folder(folder), device=device))
         show(f"{name}, file to stored result", f"{160 / took:.0f} photos/s; decoding alone {160 / decoding:.0f}")
 
 

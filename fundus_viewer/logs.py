@@ -1,9 +1,11 @@
 """The log file, for errors that nobody foresaw."""
 
 import logging
+import sys
 import traceback
-from contextlib import suppress
-from logging.handlers import RotatingFileHandler
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from logging.handlers import BufferingHandler, RotatingFileHandler
 from pathlib import Path
 
 from fundus_viewer.errors import FundusError
@@ -21,6 +23,19 @@ def explained(error: BaseException) -> str:
     _log("".join(traceback.format_exception(error)))
     what = f"{type(error).__name__}: {error}"
     return f"Something unexpected went wrong: {what}\nYour work is saved. Details are in {log_file()}."
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """The list has them once the block is over."""
+    messages: list[str] = []
+    handler, logger = BufferingHandler(capacity=sys.maxsize), logging.getLogger("fundus_viewer")
+    logger.addHandler(handler)
+    try:
+        yield messages
+    finally:
+        logger.removeHandler(handler)
+        messages += [record.getMessage() for record in handler.buffer]
 
 
 def _log(details: str) -> None:

@@ -9,5 +9,7 @@ def set_up_process() -> None:
     # Our matrices are small, and the threads that NumPy would start for them spin while they wait for a busy core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)  # frequent collections would walk a large study's rows again and again
+    # Once glibc has freed a block this large, it keeps smaller ones for reuse. Else each batch of arrays faults anew.
+    bytes(16 * 2**20)
     # Pillow warns from 89 megapixels, and we take photos up to our own limit.
     warnings.filterwarnings("ignore", message="Image size .* could be decompression bomb")

@@ -7,13 +7,16 @@ import shutil
 import time
 from pathlib import Path
 
+from fundus_viewer.study.folders import open_folder
 from fundus_viewer.study.opening import open_study
 from fundus_viewer.study.rows import load_rows
 from fundus_viewer.study.storage.database import check
 from fundus_viewer.vision.model_file import read_model
 from fundus_viewer.workflows.analyse import analyse_folder
 from fundus_viewer.workflows.models import study_model
-from harness.samples import run, write_scaled_cups
+from harness.samples import read_csv, read_rows, run, write_scaled_cups
+
+OLD_STUDY = Path(__file__).with_name("format-1-reading-centre.zip")  # as release 0.3.0 wrote it
 
 
 def edit(folder, masks, say):
@@ -36,7 +39,7 @@ def edit(folder, masks, say):
 def analyse(folder, masks, say):
     shutil.rmtree(folder / "fundus-study")
     say(None)
-    analyse_folder(open_study(folder), report=lambda progress: say(progress.done))
+    analyse_folder(open_folder(folder), report=lambda progress: say(progress.done))
 
 
 def import_(folder, masks, say):
@@ -45,14 +48,18 @@ def import_(folder, masks, say):
 
 
 def retrain(folder, masks, say):
-    from fundus_viewer.training import finetuning, retraining
+    from fundus_viewer.training import finetuning
 
     # A short run puts the moments that write within reach of the kill.
     finetuning.steps_for = lambda role, eyes: 5
-    retraining.CURVE_EYES = 1
     run("import", folder, "--masks", masks, "--grader", "Bo")
     say(None)
     run("retrain", folder)
+
+
+def migrate(folder, masks, say):
+    say(None)
+    open_study(folder)
 
 
 ACTIVITIES = {
@@ -60,6 +67,7 @@ ACTIVITIES = {
     "analysing": (analyse, 1.0),
     "importing": (import_, 0.5),
     "retraining": (retrain, 4.0),
+    "migrating": (migrate, 0.12),
 }
 
 
@@ -72,10 +80,11 @@ def kill_during(activity, template, scratch, times, seed=0):
     """What was lost, in words; nothing, if all is well."""
     (work, seconds), rng, losses = ACTIVITIES[activity], random.Random(seed), []
     masks = write_scaled_cups(template, scratch / f"{activity}-masks", 0.75)
+    source = _old_study(scratch) if activity == "migrating" else template
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["harness.samples", "fundus_viewer.training.retraining", "torch._dynamo"])
     for number in range(times):
-        folder = shutil.copytree(template, scratch / f"{activity}-{number}")
+        folder = shutil.copytree(source, scratch / f"{activity}-{number}")
         ours, theirs = context.Pipe(duplex=False)
         victim = context.Process(target=_victim, args=(work, folder, masks, theirs, os.environ["FUNDUS_VIEWER_HOME"]))
         victim.start()
@@ -90,6 +99,11 @@ def kill_during(activity, template, scratch, times, seed=0):
     return losses
 
 
+def _old_study(scratch):
+    shutil.unpack_archive(OLD_STUDY, scratch / "old")
+    return scratch / "old" / "photos"
+
+
 def _drain(pipe):
     try:
         while pipe.poll():
@@ -101,10 +115,17 @@ def _drain(pipe):
 def _losses(activity, folder, masks, said):
     study = open_study(folder)
     check(study.path, thoroughly=True)
+    if activity == "migrating":
+        expected = folder.parent / "old" / "expected"
+        if study.revision_ids() != {line["revision"] for line in read_csv(expected / "audit.csv")}:
+            yield "the history has changed"
+        if [row["vcdr"] for row in read_rows(folder)] != [row["vcdr"] for row in read_csv(expected / "report.csv")]:
+            yield "the report has changed"
+        return
     read_model(study_model(study))
     if activity == "editing" and (lost := set(said) - {revision.id for revision in study.revisions()}):
         yield f"{len(lost)} gestures are gone"
-    if activity == "analysing" and analyse_folder(study) > len(load_rows(study)) - max(said, default=0):
+    if activity == "analysing" and analyse_folder(open_folder(folder)) > len(load_rows(study)) - max(said, default=0):
         yield "photos were analysed twice"
     if activity == "importing":
         run("import", folder, "--masks", masks, "--grader", "Bo")

@@ -4,7 +4,10 @@ import csv
 import os
 import subprocess
 import sys
+import tempfile
+import time
 from functools import cache
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -22,8 +25,8 @@ from fundus_viewer.review.loading import EyeLoader
 from fundus_viewer.review.saver import Saver
 from fundus_viewer.review.session import Session
 from fundus_viewer.review.snapshot import Snapshot
+from fundus_viewer.study.folders import open_folder
 from fundus_viewer.study.opening import open_study
-from fundus_viewer.study.outbox import Outbox
 from fundus_viewer.study.rows import load_rows
 
 SAMPLE = bundled("resources") / "sample" / "retina.jpg"
@@ -116,22 +119,36 @@ def as_plain_user(*arguments):
     )
 
 
+def wait_until(condition):
+    deadline = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
 def read_csv(path):
     with open(path, newline="", encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
 
 
+def read_rows(folder, *options):
+    """The exported report."""
+    with tempfile.TemporaryDirectory() as scratch:
+        assert run("export", folder, "--csv", Path(scratch, "report.csv"), *options) == 0
+        return read_csv(Path(scratch, "report.csv"))
+
+
 def report(folder, *options):
-    """The exported report, by file name."""
-    path = folder.parent / "report.csv"
-    assert run("export", folder, "--csv", path, *options) == 0
-    return {row["file"]: row for row in read_csv(path)}
+    """The same, by file name."""
+    return {row["file"]: row for row in read_rows(folder, *options)}
 
 
 def write_scaled_cups(folder, masks, factor):
     """Masks of the plain model's outlines, as a site with narrower or wider cups would draw them."""
     study = open_study(folder)
     for row in load_rows(study):
+        if row.entry.missing or not row.entry.summary.marks:
+            continue
         outlines = with_cup_scaled(row.entry.summary.marks, factor)
         save(masks / f"{row.file}.png", render_mask(outlines, row.entry.width, row.entry.height))
     return masks
@@ -141,10 +158,9 @@ class Windowless:
     """A session without a window, which loads its eyes at once."""
 
     def __init__(self, folder, grader="Ann", lead=False):
-        self.study, self.trouble = open_study(folder), []
-        saver = Saver(self.study, Outbox(self.study), self.trouble.append)
-        self.session = session = Session(self.study, Snapshot(self.study, grader, lead), saver)
-        loader = EyeLoader(self.study)
+        self.trouble = []
+        self.session = session = Session(Snapshot(open_folder(folder), grader, lead), Saver(self.trouble.append))
+        self.study, loader = session.study, EyeLoader(session.study_of)
         session.moved.connect(lambda: session.show(loader.load(session.row.entry)))
         session.step(1)
 
@@ -163,6 +179,21 @@ def grade(folder, grader, vcdr, position=0, tilted=None):
         session.decide(decisions.redraw, with_cup_scaled(proposal, vcdr / proposal.vcdr), "drew")
         session.decide(decisions.remark, "tilt", tilted=tilted)
         assert session.decide_and_go_on(decisions.accept)
+
+
+def decide(folder, grader, decision, *details, position=0, **named):
+    with Windowless(folder, grader) as session:
+        session.go_to(session.listing.order[position])
+        session.decide(decision, *details, **named)
+
+
+def adjudicate(folder, decision=None, *details, **named):
+    """On the first eye: decide something, and press Enter. False if that is refused."""
+    with Windowless(folder, "Lead", lead=True) as session:
+        session.set_adjudicating(True)
+        if decision:
+            session.decide(decision, *details, **named)
+        return session.decide_and_go_on(decisions.accept)
 
 
 def correct_cups(session, factor, eyes):

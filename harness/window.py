@@ -53,6 +53,7 @@ class Grader:
     screen = property(lambda self: self.window.grading_screen)
     view = property(lambda self: self.screen.view)
     marks = property(lambda self: self.session.shown.marks)
+    marks_on_screen = property(lambda self: self.view.scene.marks)
     vcdr = property(lambda self: float(self.screen.panel.vcdr.text()))
 
     def wait_for_photo(self):
@@ -64,7 +65,7 @@ class Grader:
     def dialog(self, kind):
         return wait(lambda: next((found for found in self.window.findChildren(kind) if found.isVisible()), None))
 
-    def press(self, *keys):
+    def press(self, *keys, waits=True):
         """Keys go to whatever has the focus, as a keyboard's do."""
         for key in keys:
             if not QApplication.activePopupWidget():
@@ -74,7 +75,7 @@ class Grader:
             target = wait(lambda: QApplication.activePopupWidget() or QApplication.focusWidget())
             combination = QKeySequence(key)[0]
             QTest.keyClick(target, combination.key(), combination.keyboardModifiers())
-            if self.window.grading_screen:
+            if waits and self.window.grading_screen:
                 self.wait_for_photo()
 
     def type(self, text):

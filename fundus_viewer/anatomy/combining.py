@@ -1,28 +1,48 @@
 """Putting marks together, so that what belongs inside the disc stays there."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import shapely
 
 from fundus_viewer.anatomy.marks import KINDS, Geometry, Marks
-from fundus_viewer.anatomy.outline import DIRECTIONS, MIN_RADIUS, Outline, crossings
+from fundus_viewer.anatomy.outline import DIRECTIONS, MIN_RADIUS, Outline, OutlineStack, crossings
 
 MIN_DISC_RADIUS = 3.0
 
 
 def average_marks(gradings: Sequence[Marks]) -> Marks:
-    """The mean of each kind, among the gradings that know it."""
-    drawn: dict[str, Geometry] = {}
-    absent = []
+    [mean] = averages([gradings])
+    return mean
+
+
+def averages(eyes: Sequence[Sequence[Marks]]) -> list[Marks]:
+    """For each eye, the mean of each kind among the gradings that know it."""
+    drawn: list[dict[str, Geometry]] = [{} for _ in eyes]
     for name, kind in KINDS.items():
-        geometries = [geometry for marks in gradings if (geometry := marks.get(name))]
-        called_absent = sum(name in marks.absent for marks in gradings)
-        if geometries:
-            drawn[name] = kind.geometry.mean(geometries, called_absent)
-        elif called_absent:
-            absent.append(name)
-    return contained(Marks.of(drawn, absent))
+        groups = {number: [each for marks in eye if (each := marks.get(name))] for number, eye in enumerate(eyes)}
+        if groups := {number: group for number, group in groups.items() if group}:
+            absent = [sum(name in marks.absent for marks in eyes[number]) for number in groups]
+            for number, mean in zip(groups, kind.geometry.means(list(groups.values()), absent), strict=True):
+                drawn[number][name] = mean
+    means = [
+        Marks.of(of_eye, absent={name for marks in eye for name in marks.absent} - of_eye.keys())
+        for of_eye, eye in zip(drawn, eyes, strict=True)
+    ]
+    for number in _near_the_edge(means):
+        means[number] = contained(means[number])
+    return means
+
+
+def _near_the_edge(eyes: Sequence[Marks]) -> set[int]:
+    """The numbers of those in which something may reach beyond the disc."""
+    near: set[int] = set()
+    for name in (name for name, kind in KINDS.items() if kind.inside_disc):
+        if inner := {number: outline for number, marks in enumerate(eyes) if (outline := marks.outline(name))}:
+            discs = OutlineStack.of([eyes[number].disc for number in inner])
+            near.update(compress(inner, ~discs.surely_contains(OutlineStack.of(list(inner.values())), share=0.99)))
+    return near
 
 
 def with_outline(marks: Marks | None, name: str, outline: Outline) -> Marks:

@@ -22,14 +22,17 @@ class Geometry(Protocol):
 
     def transformed(self, scale: Point = (1, 1), shift: Point = (0, 0)) -> Self: ...
 
+    def transposed(self) -> Self:
+        """With x and y swapped."""
+
     def to_bytes(self) -> bytes: ...
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self: ...
 
     @classmethod
-    def mean(cls, drawn: Sequence[Self], absent: int = 0) -> Self:
-        """The mean of what several graders drew, while `absent` others said that there is none."""
+    def means(cls, groups: Sequence[Sequence[Self]], absent: Sequence[int]) -> list[Self]:
+        """For each eye, the mean of what its graders drew, while so many others said that there is none."""
 
 
 @dataclass(frozen=True)
@@ -132,6 +135,9 @@ class Marks:
     def transformed(self, scale: Point = (1, 1), shift: Point = (0, 0)) -> "Marks":
         moved = {name: geometry.transformed(scale, shift) for name, geometry in self._drawn.items()}
         return Marks.of(moved, self.absent)
+
+    def transposed(self) -> "Marks":
+        return Marks.of({name: geometry.transposed() for name, geometry in self._drawn.items()}, self.absent)
 
     def mapped(self, source: Box, target: Box) -> "Marks":
         """Scaled and shifted as it takes to lay one box on the other."""

@@ -1,13 +1,14 @@
 """Measurements of disc and cup. docs/measurements.md gives the definitions."""
 
 from bisect import bisect
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from fundus_viewer.anatomy.analysis import EYES, Eye
 from fundus_viewer.anatomy.marks import Marks
-from fundus_viewer.anatomy.outline import Floats
+from fundus_viewer.anatomy.outline import Floats, OutlineStack
 from fundus_viewer.anatomy.polygons import Polygons
 
 # Raise this when `measure` gives other values for the same marks, so that studies measure theirs again.
@@ -53,6 +54,16 @@ def measure(marks: Marks, stretch: float = 1.0) -> Measurements:
     if marks.knows("cup"):
         return measured
     return measured._replace(**Measurements._field_defaults)
+
+
+def measure_many(eyes: Sequence[Marks], stretches: Sequence[float]) -> list[Measurements]:
+    cups = {number: marks.cup for number, marks in enumerate(eyes) if marks.cup}
+    measured = {}
+    if cups:
+        discs = OutlineStack.of([eyes[number].disc for number in cups]).polygons()
+        of_all = measure_all(discs, OutlineStack.of(list(cups.values())).polygons(), np.take(stretches, list(cups)))
+        measured = dict(zip(cups, of_all, strict=True))
+    return [measured.get(number) or measure(marks, stretches[number]) for number, marks in enumerate(eyes)]
 
 
 def measure_all(discs: Polygons, cups: Polygons, stretches: Floats) -> list[Measurements]:

@@ -4,6 +4,8 @@ The one pixel convention: the pixel in row i and column j covers x from j to j +
 to i + 1, and belongs to an outline when its centre (j + 0.5, i + 0.5) lies inside.
 """
 
+import math
+import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +26,7 @@ ANGLES = np.arange(RAYS) * 2 * np.pi / RAYS
 _COSINES, _SINES = np.cos(ANGLES), np.sin(ANGLES)
 DIRECTIONS = np.column_stack([_COSINES, _SINES])
 MIN_RADIUS = 0.25
+_CENTRE = struct.Struct("<2d")
 _STORED = np.dtype([("centre", "<f8", 2), ("radii", "<f4", RAYS)])  # then a byte for each pin
 
 
@@ -110,16 +113,28 @@ class Outline:
         return cls((x + left, y + top), samples.sum(axis=1) * step)
 
     @classmethod
-    def mean(cls, drawn: Sequence["Outline"], absent: int = 0) -> "Outline":
-        """An absent outline counts as one of no size."""
-        centre = tuple(np.mean([centroid(outline.points) for outline in drawn], axis=0))
-        radii = np.mean([cls.from_points(outline.points).radii for outline in drawn], axis=0)
-        return cls(centre, radii * len(drawn) / (len(drawn) + absent) if absent else radii)
+    def means(cls, groups: Sequence[Sequence["Outline"]], absent: Sequence[int]) -> list["Outline"]:
+        """Each is seen from its centroid. An absent outline counts as one of no size."""
+        polygons = OutlineStack.of([outline for group in groups for outline in group]).polygons()
+        centroids, sizes = polygons.centroids, np.array([len(group) for group in groups])
+        starts = sizes.cumsum() - sizes
+        centres = np.add.reduceat(centroids, starts) / sizes[:, None]
+        radii = np.add.reduceat(polygons.radii(centroids, RAYS), starts) / (sizes + absent)[:, None]
+        radii = np.maximum(radii, MIN_RADIUS).astype(np.float32)
+        radii.flags.writeable = False
+        return list(map(cls._as_it_is, map(tuple, centres.tolist()), radii))
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Outline":
-        [(centre, radii)] = np.frombuffer(stored, _STORED, count=1).tolist()
-        return cls(centre, radii, tuple(stored[_STORED.itemsize :]))
+        radii = np.frombuffer(stored, "<f4", RAYS, offset=_CENTRE.size)
+        return cls._as_it_is(_CENTRE.unpack_from(stored), radii, tuple(stored[_STORED.itemsize :]))
+
+    @classmethod
+    def _as_it_is(cls, centre: Point, radii: Floats, pins: tuple[int, ...] = ()) -> "Outline":
+        """Of values that `__post_init__` would not change. A large study makes a million of these."""
+        outline = object.__new__(cls)
+        vars(outline).update(centre=centre, radii=radii, pins=pins)
+        return outline
 
     def to_bytes(self) -> bytes:
         return np.array((self.centre, self.radii), _STORED).tobytes() + bytes(self.pins)
@@ -157,6 +172,9 @@ class Outline:
             return Outline(centre, self.radii * scale[0], self.pins)
         return Outline.from_points(self.points * scale + shift, centre)
 
+    def transposed(self) -> "Outline":
+        return Outline.from_points(self.points[:, ::-1], self.centre[::-1])
+
     def depth(self, x: Floats, y: Floats) -> Floats:
         """How far inside the outline each point lies along its ray; negative outside."""
         dx, dy = x - self.centre[0], y - self.centre[1]
@@ -168,6 +186,10 @@ class Outline:
 
     def depth_at(self, point: Point) -> float:
         return float(self.depth(np.array([point[0]]), np.array([point[1]]))[0])
+
+    def is_around(self, other: "Outline") -> bool:
+        """Whether the other's middle lies within this one's box. The first test spares most the boxes."""
+        return math.dist(self.centre, other.centre) < self.radii[0] / 4 or self.box.contains(other.box.centre)
 
     def paint(self, mask: Pixels, level: int) -> None:
         """Set the pixels of `mask` that belong to this outline."""
@@ -187,6 +209,10 @@ class OutlineStack(NamedTuple):
     radii: Floats
 
     @classmethod
+    def of(cls, outlines: Sequence[Outline]) -> "OutlineStack":
+        return cls(np.array([each.centre for each in outlines]), np.array([each.radii for each in outlines]))
+
+    @classmethod
     def from_bytes(cls, stored: Sequence[bytes]) -> "OutlineStack":
         """Of outlines without pins."""
         records = np.frombuffer(b"".join(stored), _STORED)
@@ -200,6 +226,11 @@ class OutlineStack(NamedTuple):
     def with_radii(self, radii: Floats) -> "OutlineStack":
         """In single precision, as an `Outline` has them."""
         return OutlineStack(self.centres, np.maximum(radii, MIN_RADIUS).astype(np.float32))
+
+    def surely_contains(self, inner: "OutlineStack", share: float) -> np.ndarray:
+        """For each, whether the inner outline stays within that share of its least radius."""
+        off_centre = np.hypot(*(inner.centres - self.centres).T)
+        return inner.radii.max(axis=1) + off_centre <= share * self.radii.min(axis=1)
 
     def polygons(self) -> Polygons:
         radii = self.radii.astype(float)

@@ -41,6 +41,12 @@ class Polygons(NamedTuple):
         _, _, triangles = self._fan()
         return np.abs(triangles.sum(axis=1))
 
+    @property
+    def centroids(self) -> Floats:
+        (x, y), (next_x, next_y), triangles = self._fan()
+        sums = np.column_stack([np.vecdot(triangles, x + next_x), np.vecdot(triangles, y + next_y)])
+        return self._first_vertices + sums / (3 * triangles.sum(axis=1, keepdims=True))
+
     def narrowed(self, stretches: Floats) -> "Polygons":
         return Polygons(self.x / stretches[:, None], self.y)
 

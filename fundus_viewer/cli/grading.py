@@ -15,7 +15,7 @@ from fundus_viewer.cli.options import (
     ProfileName,
     StudyFile,
     path_option,
-    study_with,
+    take_up_profile,
 )
 from fundus_viewer.cli.output import print_problems, print_statuses, print_table, progress
 from fundus_viewer.errors import FundusError
@@ -34,11 +34,13 @@ def analyze(
     profile: ProfileName = None,
 ) -> None:
     """Analyse what is new in a folder, then export."""
+    from fundus_viewer.study.folders import open_folder
     from fundus_viewer.workflows import export as exporting
     from fundus_viewer.workflows.analyse import analyse_folder
     from fundus_viewer.workflows.export_targets import Targets
 
-    opened, targets = study_with(folder, study, model, profile), Targets(csv=csv, masks=masks)
+    take_up_profile(folder, study, model, profile)
+    opened, targets = open_folder(folder, study), Targets(csv=csv, masks=masks)
     targets.check(opened)
     with progress() as report:
         analysed = analyse_folder(opened, model, device, report)
@@ -68,9 +70,9 @@ def export(
     study: StudyFile = None,
 ) -> None:
     """Write reports, masks and other formats from what the study holds."""
-    from fundus_viewer.study.opening import open_study
+    from fundus_viewer.study.folders import open_folder
     from fundus_viewer.workflows import export as exporting
-    from fundus_viewer.workflows.analyse import refresh
+    from fundus_viewer.workflows.analyse import refresh_folder
     from fundus_viewer.workflows.export_targets import Targets
 
     targets = Targets(
@@ -86,9 +88,9 @@ def export(
         dicom=dicom,
         key=pseudonymise,
     )
-    opened = open_study(folder, study)
+    opened = open_folder(folder, study)
     with progress() as report:
-        refresh(opened, report)
+        refresh_folder(opened, report)
         rows, problems = exporting.export(opened, targets, report=report)
     print_problems(problems)
     print_statuses(rows)
@@ -105,11 +107,11 @@ def import_(
     study: StudyFile = None,
 ) -> None:
     """Take masks as a grader's corrections."""
-    from fundus_viewer.study.opening import open_study
+    from fundus_viewer.study.folders import open_folder
     from fundus_viewer.workflows.import_masks import import_masks
 
     with progress() as report:
-        tally = import_masks(open_study(folder, study), masks, grader, report)
+        tally = import_masks(open_folder(folder, study), masks, grader, report)
     print_problems(tally.problems)
     print(tally.summary)
 
@@ -125,20 +127,20 @@ def patients(
 ) -> None:
     """Set patient, eye and visit from the file names or from a list."""
     from fundus_viewer.study import identities
-    from fundus_viewer.study.opening import open_study
+    from fundus_viewer.study.folders import open_folder
     from fundus_viewer.study.revisions import grader_name
-    from fundus_viewer.study.rows import load_rows
-    from fundus_viewer.workflows.analyse import refresh
+    from fundus_viewer.workflows.analyse import refresh_folder
     from fundus_viewer.workflows.manage import set_identities
 
     if (pattern is None) == (csv is None):
         raise FundusError("Give either --pattern or --csv.")
-    opened = open_study(folder, study)
-    refresh(opened)
-    rows = load_rows(opened)
-    found = (
-        identities.from_list(rows, csv, day_first) if csv else identities.from_pattern(rows, pattern or "", day_first)
-    )
+    opened = open_folder(folder, study)
+    refresh_folder(opened)
+    rows = opened.rows()
+    if csv:
+        found = identities.from_list(rows, opened.path, csv, day_first)
+    else:
+        found = identities.from_pattern(rows, pattern or "", day_first)
     print_problems(found.problems)
     changed = 0
     if preview:
@@ -148,5 +150,5 @@ def patients(
                 table.append([row.file, identity.patient, identity.eye or "", identity.visit])
         print_table(table)
     else:
-        changed = set_identities(opened, rows, found, grader_name(grader))
+        changed = set_identities(opened, found, grader_name(grader))
     print(f"{len(found.by_entry)} of {len(rows)} eyes matched; {changed} changed.")

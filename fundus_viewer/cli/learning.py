@@ -14,8 +14,9 @@ from fundus_viewer.cli.options import (
     ModelName,
     ProfileName,
     StudyFile,
+    own_study,
     path_option,
-    study_with,
+    take_up_profile,
 )
 from fundus_viewer.cli.output import print_table, progress
 from fundus_viewer.errors import FundusError
@@ -42,7 +43,8 @@ def retrain(
     from fundus_viewer.study.locating import study_at
     from fundus_viewer.workflows import retrain as retraining
 
-    opened = study_with(folder, study, model, profile)
+    take_up_profile(folder, study, model, profile)
+    opened = own_study(folder, study)
     with progress() as report:
         others = [study_at(other) for other in also or ()]
         result = retraining.retrain(opened, others, model, device, overrule_masking, report)
@@ -120,7 +122,6 @@ def evaluate(
     model: ModelName = None,
 ) -> None:
     """Score a model against people's outlines and verdicts."""
-    from fundus_viewer.study.opening import open_study
     from fundus_viewer.training.evaluation import run_cases
     from fundus_viewer.training.manifest import read_manifest
     from fundus_viewer.vision.catalogue import find_model
@@ -129,7 +130,7 @@ def evaluate(
     from fundus_viewer.workflows.evaluate import reviewed_examples
 
     if source.is_dir():
-        opened = open_study(source, study)
+        opened = own_study(source, study)
         path = find_model(model or opened.settings().model, opened.models)
         examples = reviewed_examples(opened, read_description(path))
     else:
@@ -172,10 +173,9 @@ def models(
     study: StudyFile = None,
 ) -> None:
     """List, choose, freeze, export and import models."""
-    from fundus_viewer.study.opening import open_study
     from fundus_viewer.workflows.models import export_model, freeze_model, import_model, model_table, use_model
 
-    opened = open_study(folder, study) if folder else None
+    opened = own_study(folder, study) if folder else None
     if opened is None and (use or import_ or freeze is not None):
         raise FundusError("Name the study's folder: a model is chosen for one study at a time.")
     if opened and freeze is False:

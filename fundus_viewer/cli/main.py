@@ -12,7 +12,7 @@ import typer
 
 from fundus_viewer.about import RESEARCH_USE, VERSION
 from fundus_viewer.cli import grading, learning, profiles, studies
-from fundus_viewer.cli.options import DeviceName, ProfileName, StudyFile, study_with
+from fundus_viewer.cli.options import DeviceName, ProfileName, StudyFile, own_study, take_up_profile
 from fundus_viewer.errors import FundusError
 from fundus_viewer.process_setup import set_up_process
 
@@ -43,12 +43,12 @@ def open_(
         raise FundusError(problem)
     if profile is not None and not folder:
         raise FundusError("Name the folder that is to start from the profile.")
-    if folder and (model or profile is not None):
+    if folder:
+        take_up_profile(folder, study, model, profile)
+    if folder and model:
         from fundus_viewer.workflows.models import use_model
 
-        opened = study_with(folder, study, model, profile)
-        if model:
-            use_model(opened, model)
+        use_model(own_study(folder, study), model)
     from fundus_viewer.gui.application import run
 
     raise typer.Exit(run(folder, study, device))
@@ -67,6 +67,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "evaluate": learning.evaluate,
     "settings": studies.settings,
     "merge": studies.merge,
+    "join": studies.join,
     "agreement": studies.agreement,
     "restore": studies.restore,
     "doctor": studies.doctor,

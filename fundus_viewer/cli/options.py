@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -34,16 +35,23 @@ ProfileName = Annotated[
 ]
 
 
-def study_with(folder: Path, file: Path | None, model: str | None, profile: str | None) -> "Study":
-    """The folder's study, having taken up the profile if one is named."""
+def own_study(folder: Path, file: Path | None) -> "Study":
+    """For a command that concerns one study."""
     from fundus_viewer.study.opening import open_study
+
+    study = open_study(folder, file)
+    if nested := study.nested_in_folder:
+        names = ", ".join(nested[:5]) + (", …" if len(nested) > 5 else "")
+        print(f"This leaves out the subfolders that have studies of their own: {names}", file=sys.stderr)
+    return study
+
+
+def take_up_profile(folder: Path, file: Path | None, model: str | None, profile: str | None) -> None:
     from fundus_viewer.workflows.profiles import profile_file, read_profile, use_profile
 
     if profile is None:
-        return open_study(folder, file)
+        return
     if model:
         raise FundusError("A profile has its own model. Give either --profile or --model.")
     read_profile(profile_file(profile))  # before a study is made
-    study = open_study(folder, file)
-    use_profile(study, profile)
-    return study
+    use_profile(own_study(folder, file), profile)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fundus_viewer.cli.options import StudyFile
+from fundus_viewer.cli.options import StudyFile, own_study
 from fundus_viewer.cli.output import print_table
 from fundus_viewer.errors import FundusError
 
@@ -28,7 +28,6 @@ def profiles(
     study: StudyFile = None,
 ) -> None:
     """List, keep, use and pass on profiles: a style with its model."""
-    from fundus_viewer.study.opening import open_study
     from fundus_viewer.workflows import profiles as kept
 
     if folder is None and (save is not None or use is not None):
@@ -38,9 +37,9 @@ def profiles(
     if import_:
         print(f"Imported “{kept.import_profile(import_).name}”.")
     if folder and use is not None:
-        print(f"The study now starts from {kept.use_profile(open_study(folder, study), use).label}.")
+        print(f"The study now starts from {kept.use_profile(own_study(folder, study), use).label}.")
     if folder and save is not None:
-        print(f"Kept {kept.save_profile(open_study(folder, study), save).label}.")
+        print(f"Kept {kept.save_profile(own_study(folder, study), save).label}.")
     if export:
         name, file = export
         print(f"Wrote “{kept.export_profile(name, file).name}” to {file}.")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from fundus_viewer.cli.options import Folder, StudyFile, path_option
+from fundus_viewer.cli.options import Folder, StudyFile, own_study, path_option
 from fundus_viewer.cli.output import print_table, progress
 
 
@@ -18,15 +18,29 @@ def merge(
     study: StudyFile = None,
 ) -> None:
     """Unite graders' copies into this folder's study. The copies are not changed."""
-    from fundus_viewer.study.opening import open_study
-    from fundus_viewer.study.rows import load_rows
+    from fundus_viewer.study.folders import open_folder
     from fundus_viewer.workflows.manage import merge_studies
 
-    opened = open_study(folder, study)
+    opened = open_folder(folder, study)
     with progress() as report:
         added = merge_studies(opened, copies, report)
-    disputed = sum(row.status == "disputed" for row in load_rows(opened))
+    rows = opened.reopened().rows()
+    disputed = sum(row.status == "disputed" for row in rows)
     print(f"Merged {added} new revisions. {disputed} eyes are disputed.")
+    if others := sum(bool(row.needs_ruling) for row in rows) - disputed:
+        print(f"{others} more need a ruling; the report's column needs_ruling says why.")
+    if gone := sum(row.entry.missing and row.reviewed for row in rows):
+        print(f"{gone} graded eyes have no photo here, or another picture under their name; see the column missing.")
+
+
+def join(folder: Folder) -> None:
+    """Make one study of those in the subfolders, after backing each up. Patients with the same id become one."""
+    from fundus_viewer.study.folders import open_folder
+    from fundus_viewer.workflows import join as joining
+
+    with progress() as report:
+        outcome = joining.join(open_folder(folder), report)
+    print(outcome)
 
 
 def agreement(
@@ -39,9 +53,9 @@ def agreement(
     from fundus_viewer.exchange.readout import agreement_table
     from fundus_viewer.exchange.tables import write_agreement
     from fundus_viewer.study.agreement import agreements
-    from fundus_viewer.study.opening import open_study
+    from fundus_viewer.study.folders import open_folder
 
-    pairs = agreements(open_study(folder, study))
+    pairs = agreements(open_folder(folder, study).studies)
     if csv:
         write_agreement(csv, pairs)
     if not pairs:
@@ -68,8 +82,6 @@ def settings(
     study: StudyFile = None,
 ) -> None:
     """Show or change a study's settings."""
-    from fundus_viewer.study.opening import open_study
-
     given = {
         "vcdr_flag": vcdr_flag,
         "asymmetry_flag": asymmetry_flag,
@@ -79,7 +91,7 @@ def settings(
         "hide_model": hide_model,
         "style": style,
     }
-    opened, changes = open_study(folder, study), {name: value for name, value in given.items() if value is not None}
+    opened, changes = own_study(folder, study), {name: value for name, value in given.items() if value is not None}
     checked = replace(opened.settings(), **changes)  # type: ignore[arg-type]
     opened.set(**changes)
     print_table(asdict(checked).items())

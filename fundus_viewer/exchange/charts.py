@@ -52,9 +52,10 @@ def plot_trend(axes: Axes, visits: Sequence[Row], label: str, colour: str, marke
         axes.plot(positions, vcdrs, color=colour, marker=marker, markerfacecolor=face, label=None if number else label)
 
 
-def plot_histogram(axes: Axes, vcdrs: Sequence[float], flag: float) -> None:
+def plot_histogram(axes: Axes, vcdrs: Sequence[float], flag: float | None) -> None:
     axes.hist(vcdrs, np.linspace(0, 1, 21).tolist(), color=ACCENT, rwidth=0.9)
-    axes.axvline(flag, color=WARNING, linestyle="--", linewidth=1)
+    if flag is not None:
+        axes.axvline(flag, color=WARNING, linestyle="--", linewidth=1)
     axes.set(xlim=(0, 1), xlabel="vCDR", ylabel="eyes")
     axes.locator_params(axis="y", integer=True)
 

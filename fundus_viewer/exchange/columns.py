@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fundus_viewer.anatomy.measures import anatomical_angle, areas, ddls, isnt_holds, rims_in_isnt_order, torsion
 from fundus_viewer.exchange.csv_files import Column, Value
 from fundus_viewer.study.patients import Patients, difference
-from fundus_viewer.study.revisions import ACCEPTED_OR_CORRECTED, FINDINGS
+from fundus_viewer.study.revisions import FINDINGS
 from fundus_viewer.study.rows import STATUSES, Row
 from fundus_viewer.wording import joined
 
@@ -89,12 +89,16 @@ def _disc_shape(row: Row, context: Context) -> Cells:
         "The tilt classifier's output. It has learned the disc's shape, not a diagnosis.",
         4,
     ),
-    Column("tilted", "yes/no", "The grader's verdict, else whether tilt_probability is 0.5 or more."),
+    Column(
+        "tilted",
+        "yes/no",
+        "The grader's verdict, else whether tilt_probability reaches 0.5. Empty while graders differ.",
+    ),
     Column("tilted_source", "text", "grader or model."),
 )
 def _tilt(row: Row, context: Context) -> Cells:
     if (tilted := row.tilted) is None:
-        return None
+        return row.tilt_probability, None, None
     return row.tilt_probability, tilted, "model" if row.grading.tilted is None else "grader"
 
 
@@ -179,9 +183,7 @@ def _asymmetry(row: Row, context: Context) -> Cells:
 
 @columns(
     Column("stands_for_visit", "yes/no", "Whether this photo is the one that represents its eye at its visit."),
-    Column(
-        "vcdr_change", "number", "The vCDR less that of the eye's first measured visit, and less any change of style."
-    ),
+    Column("vcdr_change", "number", "The vCDR less that of the eye's first measured visit, style apart."),
     Column("vcdr_change_mixed", "yes/no", _MIXED),
 )
 def _change(row: Row, context: Context) -> Cells:
@@ -203,8 +205,7 @@ def _findings(row: Row, context: Context) -> Cells:
     if not row.grader:
         return None
     grading = row.grading
-    looked_for = row.status in ACCEPTED_OR_CORRECTED and not grading.in_grid
-    unmarked = False if looked_for else None
+    unmarked = False if grading.is_examined else None
     return grading.flagged, *(True if name in grading.findings else unmarked for name in FINDINGS), grading.note
 
 
@@ -222,13 +223,13 @@ def _graders(row: Row, context: Context) -> Cells:
 
 
 @columns(
-    Column("model", "text", "The model that analysed the photo."),
+    Column("model", "text", "The model that analysed the photo; after a merge, also any whose proposal a grader had."),
     Column("patient_source", "text", "DICOM, file name or list."),
     Column("visit_source", "text", "DICOM, file name or list."),
     Column("eye_source", "text", "grader, DICOM, file name, list or pixels."),
 )
 def _sources(row: Row, context: Context) -> Cells:
-    return row.model, row.facts.patient_source, row.facts.visit_source, row.eye_source
+    return "; ".join(row.models), row.facts.patient_source, row.facts.visit_source, row.eye_source
 
 
 @columns(
@@ -238,9 +239,7 @@ def _sources(row: Row, context: Context) -> Cells:
     Column("mask", "path", "The mask, relative to the masks' folder: 0 background, 128 rim, 255 cup."),
 )
 def _files(row: Row, context: Context) -> Cells:
-    copy, warning = context.patients.copy_of(row), row.eye_warning
-    if copy and context.patients.misfiled(row):
-        warning = joined("; ", warning, "the same photo is filed under another patient")
+    copy, warning = context.patients.copy_of(row), joined("; ", row.eye_warning, *context.patients.warnings(row))
     return row.entry.missing, copy.id if copy else None, warning, context.masks.get(row.id)
 
 
@@ -253,3 +252,19 @@ def _files(row: Row, context: Context) -> Cells:
 def _style(row: Row, context: Context) -> Cells:
     low, high = row.vcdr_range or (None, None)
     return row.model_vcdr, row.style, low, high
+
+
+@columns(
+    Column("needs_ruling", "text", "Why the graders' difference should go to the adjudicator."),
+    Column("draft_pending", "text", "Who has a draft that does not count, because a final grading stands."),
+)
+def _unfinished(row: Row, context: Context) -> Cells:
+    return row.needs_ruling, "; ".join(row.ruling.drafting)
+
+
+@columns(
+    Column("visit_id", "text", "With pseudonyms: the visit's own, which stays when earlier visits are added."),
+    Column("study", "text", "The subfolder whose own study has this row; patients' ids hold only within it."),
+)
+def _belonging(row: Row, context: Context) -> Cells:
+    return row.visit_id, row.study

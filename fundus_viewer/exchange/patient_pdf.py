@@ -39,17 +39,23 @@ def write_patient_report(path: Path, rows: Sequence[Row], patients: Patients, il
 
 
 def _latest(rows: Sequence[Row]) -> Row | None:
+    rows = [row for row in rows if not row.entry.missing] or rows
     last = max((row.facts.visit for row in rows), key=visit_order, default=None)
     return None if last is None else best_photo(row for row in rows if row.facts.visit == last)
 
 
 def _caution(row: Row) -> str:
     if row.reason or row.reviewed:
-        return row.reason
+        return row.reason or (f"Needs a ruling: {row.needs_ruling}" if row.needs_ruling else "")
     if row.doubtful:
         return f"Doubtful: {row.doubt_reason}"
     caution = readout.style_caution(row)
     return f"Not reviewed. {caution}" if caution else "Not reviewed by a grader"
+
+
+def _findings(row: Row) -> str:
+    unmarked = "none marked" if row.grading.is_examined else readout.UNKNOWN
+    return ", ".join(FINDINGS[name] for name in row.grading.findings) or unmarked
 
 
 def _eye_column(page: Page, x: float, row: Row, patients: Patients, illustrate: Illustrator) -> None:
@@ -66,10 +72,10 @@ def _eye_column(page: Page, x: float, row: Row, patients: Patients, illustrate: 
     pairs = [
         *((label, texts.get(label, readout.UNKNOWN)) for label in _MEASURES),
         ("Asymmetry", readout.asymmetry_text(row, patients.fellow(row))),
-        ("Findings", ", ".join(FINDINGS[name] for name in row.grading.findings) or "none marked"),
+        ("Findings", _findings(row)),
         ("Note", row.grading.note or readout.UNKNOWN),
         ("Grader", f"{row.grader} ({row.status})" if row.grader else readout.UNKNOWN),
-        ("Model", row.model or readout.UNKNOWN),
+        ("Model", "; ".join(row.models) or readout.UNKNOWN),
     ]
     if row.status == "automatic" and row.style:
         pairs.append(("Without style", f"vCDR {readout.number(row.model_vcdr)}; style {row.style}"))

@@ -11,7 +11,8 @@ from fundus_viewer.anatomy.marks import Colour, Marks
 from fundus_viewer.anatomy.outline import Box, Floats, Outline, Pixels
 from fundus_viewer.files import written_aside
 from fundus_viewer.photos.field import find_fields
-from fundus_viewer.photos.photo import Photo
+from fundus_viewer.photos.lettering import shows_lettering
+from fundus_viewer.photos.photo import Photo, PhotoError
 
 REFERENCE_COLOUR: Colour = (255, 255, 255)
 _SUBPIXEL_BITS = 4
@@ -48,15 +49,21 @@ def draw_line(picture: Pixels, points: Floats, colour: Colour, closed: bool = Tr
     cv2.polylines(picture, [fixed_point], closed, colour, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
 
 
-def only_around_disc(picture: Pixels, box: Box, photo: Photo, disc: Outline) -> Pixels:
-    """Burned-in text sits outside the field, or in a tight crop's corners, so those become black."""
-    side = len(picture)
+def shareable_picture(photo: Photo, box: Box, side: int, disc: Outline) -> Pixels:
+    """Burned-in text mostly sits outside the field, or in a tight crop's corners, so those become black.
+
+    Text nearer the disc raises PhotoError: a blanked name can often still be made out.
+    """
+    picture = photo.cut(box, side, side)
     field = max(find_fields(photo), key=lambda field: field.box.contains(box.centre))
     in_field, near_disc = np.zeros((2, side, side), np.uint8)
     cv2.fillConvexPoly(in_field, _in_picture(field.edge, box, picture).astype(np.int32), (1,))
     radius = 0.7 * disc.diameter / box.width * side
     cv2.circle(near_disc, (side // 2, side // 2), round(radius), (1,), cv2.FILLED)
-    return picture * (in_field & near_disc)[..., None]
+    visible = (in_field & near_disc) > 0
+    if shows_lettering(picture, visible):
+        raise PhotoError("its picture is left out, since text seems to be burned in near the disc")
+    return picture * visible[..., None]
 
 
 def captioned(picture: Pixels, caption: str) -> Pixels:

@@ -1,8 +1,9 @@
 """Replacing what could identify a patient, the same way in every export of a study."""
 
 import hmac
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,52 +13,61 @@ from fundus_viewer.study.patients import visit_order
 from fundus_viewer.study.revisions import Facts, Revision
 from fundus_viewer.study.rows import Row
 
+PSEUDONYM = re.compile(r"(eye|photo|patient)-[0-9a-f]{12}")
+
 
 class Pseudonyms:
     """Keyed hashes: without the study's secret, guessing an id does not reveal its pseudonym."""
 
-    def __init__(self, secret: str, rows: Sequence[Row]) -> None:
-        self._secret, self._rows = secret.encode(), rows
+    def __init__(self, secrets: Mapping[str, str], rows: Sequence[Row]) -> None:
+        """`secrets` are by each study's home."""
+        self._secrets, self._rows = secrets, rows
         visits = defaultdict(set)
         for row in rows:
             if row.facts.patient and row.facts.visit:
-                visits[row.facts.patient].add(row.facts.visit)
+                visits[row.entry.home, row.facts.patient].add(row.facts.visit)
         self._visit_numbers = {
-            (patient, day): str(number)
+            (*patient, day): str(number)
             for patient, days in visits.items()
             for number, day in enumerate(sorted(days, key=visit_order), 1)
         }
 
     def row(self, row: Row) -> Row:
         """Its `entry` stays, for reading the photo; exports take names from the row itself."""
+        entry, facts = row.entry, row.facts
+        visit = f"{facts.patient}\n{facts.visit}" if facts.patient and facts.visit else ""
         return replace(
             row,
-            id=self._pseudonym("eye", row.id),
-            file=self._pseudonym("photo", row.entry.first_eye_id),
-            reason="the file cannot be read" if row.status == "failed" and row.entry.error else row.reason,
-            facts=self._facts(row.facts),
+            id=self._pseudonym(entry.home, "eye", entry.id),
+            file=self._pseudonym(entry.home, "photo", entry.first_eye_id),
+            study=self._pseudonym(entry.home, "study", "itself") if entry.home else "",
+            visit_id=self._pseudonym(entry.home, "visit", visit),
+            reason="the file cannot be read" if row.status == "failed" and entry.error else row.reason,
+            facts=self._facts(entry.home, facts),
             grading=replace(row.grading, note=""),
         )
 
-    def revision(self, revision: Revision) -> Revision:
-        state = self._facts(revision.state) if isinstance(revision.state, Facts) else replace(revision.state, note="")
+    def revision(self, home: str, revision: Revision) -> Revision:
+        state = revision.state
+        state = self._facts(home, state) if isinstance(state, Facts) else replace(state, note="")
         return replace(revision, time="", state=state)
 
     def write_key(self, path: Path) -> None:
         pseudonyms = text_columns("entry_pseudonym", "file_pseudonym", "patient_pseudonym", "visit_number")
         real = text_columns("entry", "file", "patient", "visit")
-        write_table(path, pseudonyms + real, (_names(self.row(row)) + _names(row) for row in self._rows))
+        write_table(path, pseudonyms + real + text_columns("visit_id"), map(self._line_of_key, self._rows))
 
-    def _pseudonym(self, kind: str, value: str) -> str:
+    def _line_of_key(self, row: Row) -> list[str]:
+        shared = self.row(row)
+        pseudonyms = [shared.id, shared.file, shared.facts.patient, shared.facts.visit]
+        return [*pseudonyms, row.entry.id, row.file, row.facts.patient, row.facts.visit, shared.visit_id]
+
+    def _pseudonym(self, home: str, kind: str, value: str) -> str:
         if not value:
             return ""
-        digest = hmac.new(self._secret, f"{kind} {value}".encode(), "sha256").hexdigest()
+        digest = hmac.new(self._secrets[home].encode(), f"{kind} {value}".encode(), "sha256").hexdigest()
         return f"{kind}-{digest[:12]}"
 
-    def _facts(self, facts: Facts) -> Facts:
-        visit = self._visit_numbers.get((facts.patient, facts.visit), "")
-        return replace(facts, patient=self._pseudonym("patient", facts.patient), visit=visit)
-
-
-def _names(row: Row) -> list[str]:
-    return [row.id, row.file, row.facts.patient, row.facts.visit]
+    def _facts(self, home: str, facts: Facts) -> Facts:
+        visit = self._visit_numbers.get((home, facts.patient, facts.visit), "")
+        return replace(facts, patient=self._pseudonym(home, "patient", facts.patient), visit=visit)

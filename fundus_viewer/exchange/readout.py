@@ -81,6 +81,8 @@ def tilt_text(row: Row) -> str:
     verdict, probability = TILT_VERDICTS[row.tilted].capitalize(), row.tilt_probability
     if row.grading.tilted is not None and row.measurements:
         return f"{verdict} (grader)"
+    if row.ruling.tilt_is_open:
+        return "Graders differ"
     if probability is None:
         return UNKNOWN
     if UNCERTAIN_TILT_FROM < probability < UNCERTAIN_TILT_TO:

@@ -7,21 +7,19 @@ from pathlib import Path
 from fundus_viewer.exchange import charts, readout
 from fundus_viewer.exchange.pdf_page import COLUMN_LEFTS, COLUMN_WIDTH, MARGIN, TEXT_WIDTH, new_page
 from fundus_viewer.study.agreement import Agreement
-from fundus_viewer.study.overview import known_vcdrs, overview_lines
+from fundus_viewer.study.overview import common_flag, known_vcdrs, overview_lines
 from fundus_viewer.study.rows import Row
-from fundus_viewer.study.settings import Settings
 
+TITLE = "Study summary"
 _LINES_IN_A_SECTION, _PAIRS_OF_READERS = 5, 14  # as many as fit the page
 
 
-def write_summary(
-    path: Path, name: str, rows: Sequence[Row], settings: Settings, agreements: Sequence[Agreement]
-) -> None:
+def write_summary(path: Path, name: str, rows: Sequence[Row], agreements: Sequence[Agreement]) -> None:
     left, right = COLUMN_LEFTS
-    with new_page(path, "Study summary", name) as page:
-        below = page.pairs(left, 108, overview_lines(rows, settings), label_width=125, width=COLUMN_WIDTH)
+    with new_page(path, TITLE, name) as page:
+        below = page.pairs(left, 108, overview_lines(rows), label_width=125, width=COLUMN_WIDTH)
         figure, axes = charts.new_chart(COLUMN_WIDTH / 72, 2.6)
-        charts.plot_histogram(axes, known_vcdrs(rows), settings.vcdr_flag)
+        charts.plot_histogram(axes, known_vcdrs(rows), common_flag(rows))
         page.chart(right, 96, figure)
         y = max(below, 290) + 18
         sections = {

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -31,18 +32,26 @@ def render_mask(marks: Marks, width: int, height: int) -> Pixels:
     return mask
 
 
-def write_mask(path: Path, mask: Pixels, status: str) -> None:
+class Stamp(NamedTuple):
+    """What a mask file tells of where it comes from."""
+
+    digest: str  # of its pixels
+    exported_as: str  # its row's status, if it has our signature
+    is_as_exported: bool
+
+
+def write_mask(path: Path, mask: Pixels, status: str, digest: str) -> None:
     info = PngInfo()
-    info.add_text(SIGNATURE, f"{status} {_digest(mask)}")
+    info.add_text(SIGNATURE, f"{status} {digest}")
     with written_aside(path, durable=False) as scratch:
         Image.fromarray(mask).save(scratch, "PNG", pnginfo=info, compress_level=1)
 
 
-def exported_status(path: Path) -> str | None:
-    """The status that a mask had when we exported it, unless its pixels have changed since."""
+def stamp_of(path: Path) -> Stamp:
     pixels, signature = _open(path)
-    status, _, digest = signature.partition(" ")
-    return status if digest == _digest(pixels) else None
+    status, _, signed = signature.partition(" ")
+    digest = digest_of(pixels)
+    return Stamp(digest, status, digest == signed)
 
 
 def same_labels(path: Path, mask: Pixels) -> bool:
@@ -77,7 +86,7 @@ def part_named(word: str) -> str | None:
     return "disc" if "disc" in word or "disk" in word or word == "od" else None
 
 
-def _digest(mask: np.ndarray) -> str:
+def digest_of(mask: np.ndarray) -> str:
     return hashlib.sha256(np.ascontiguousarray(mask).data).hexdigest()[:16]
 
 

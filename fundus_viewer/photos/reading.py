@@ -16,6 +16,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from fundus_viewer.anatomy.outline import Pixels
 from fundus_viewer.photos.jpeg import compressed_picture, decode_strictly
+from fundus_viewer.photos.miniatures import Turn
 from fundus_viewer.photos.photo import CUT_OFF, MAX_PIXELS, Photo, PhotoError, check_size, to_rgb
 
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "JPEG2000")
@@ -131,16 +132,6 @@ def _orientation(image: Image.Image) -> int:
     return orientation if orientation in range(1, 9) else 1
 
 
-def _upright(pixels: Pixels, orientation: int) -> Pixels:
-    if orientation in _SWAP_AXES:
-        pixels = pixels.swapaxes(0, 1)
-    if orientation in _FLIP_ROWS:
-        pixels = np.flipud(pixels)
-    if orientation in _FLIP_COLUMNS:
-        pixels = np.fliplr(pixels)
-    return np.ascontiguousarray(pixels)
-
-
 def _decode_jpeg(data: bytes, image: Image.Image, min_side: int | None) -> Photo:
     orientation = _orientation(image)
     width, height = image.size
@@ -152,8 +143,10 @@ def _decode_jpeg(data: bytes, image: Image.Image, min_side: int | None) -> Photo
         width, height = height, width
     digest = hashlib.sha256(bytes([orientation]))
     digest.update(compressed_picture(data))
+    turn = Turn(orientation in _SWAP_AXES, orientation in _FLIP_ROWS, orientation in _FLIP_COLUMNS)
+    upright = np.ascontiguousarray(turn.of_pixels(pixels))
     full = cache(lambda: _decode(data, None)) if reduction > 1 else None
-    return Photo(_upright(pixels, orientation), width, height, reduction, digest.hexdigest()[:32], at_full_size=full)
+    return Photo(upright, width, height, reduction, digest.hexdigest()[:32], at_full_size=full)
 
 
 def _decode_other(data: bytes, image: Image.Image) -> Pixels:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,15 @@ PHOTO_SUFFIXES = (*_JPEG_SUFFIXES, ".png", ".tif", ".tiff", ".bmp", ".webp", ".d
 # No decoder reads these, but they are photos all the same and deserve a row that says so.
 _UNREADABLE = (".heic", ".heif", ".avif", ".gif", ".jxl", ".cr2", ".nef", ".dng")
 _EXPORTS = (MASK_SUFFIX, OVERLAY_SUFFIX, SEGMENTATION_SUFFIX, REPORT_SUFFIX)
-_SYSTEM_NAMES = {"thumbs.db", "dicomdir", "__macosx", "@eadir", "$recycle.bin", "system volume information"}
+_SYSTEM_NAMES = {
+    "thumbs.db",
+    "desktop.ini",
+    "dicomdir",
+    "__macosx",
+    "@eadir",
+    "$recycle.bin",
+    "system volume information",
+}
 _SIGNATURES = re.compile(rb"\xff\xd8\xff|\x89PNG|II\*\0|MM\0\*|RIFF....WEBP|\0\0\0\x0cjP|.{128}DICM", re.DOTALL)
 
 
@@ -29,8 +37,23 @@ def natural_key(name: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name.casefold())
 
 
-def walk(folder: Path, skip_studies: bool = True) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Every visible file with its relative path. Each folder is entered once, so link loops end."""
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name.lower() in _SYSTEM_NAMES
+
+
+def walk(folder: Path, skipping: Container[str] = ()) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Every visible file with its relative path, except in those subfolders, whose paths end in "/"."""
+    for prefix, files, _ in _listings(folder, skipping):
+        for item in sorted(files, key=lambda item: item.name):
+            yield prefix + item.name, item
+
+
+def subfolders_with_studies(folder: Path) -> list[str]:
+    return [prefix for prefix, _, has_study in _listings(folder, ()) if prefix and has_study]
+
+
+def _listings(folder: Path, skipping: Container[str]) -> Iterator[tuple[str, list[os.DirEntry[str]], bool]]:
+    """Each folder's path and files, and whether it holds a study. Each is entered once, so link loops end."""
     seen: set[str] = set()
     stack = [(str(folder), "")]
     linked: list[tuple[str, str]] = []
@@ -39,29 +62,33 @@ def walk(folder: Path, skip_studies: bool = True) -> Iterator[tuple[str, os.DirE
         directory, prefix = stack.pop() if stack else linked.pop()
         real = os.path.realpath(directory)
         leads_upwards = prefix and folder.resolve().is_relative_to(real)
-        if real in seen or leads_upwards:
+        if real in seen or leads_upwards or prefix in skipping:
             continue
         seen.add(real)
         try:
-            with os.scandir(directory) as listing:
-                items = sorted(listing, key=lambda item: item.name)
+            files, subfolders = _visible_items(directory)
         except OSError:
             continue
-        below: list[tuple[str, str]] = []
-        for item in items:
-            if item.name.startswith(".") or item.name.lower() in _SYSTEM_NAMES:
-                continue
-            if not _is_folder(item):
-                yield prefix + item.name, item
-            elif not (skip_studies and item.name == STUDY_FOLDER):
-                to_visit = linked if item.is_symlink() else below
+        yield prefix, files, any(item.name == STUDY_FOLDER for item in subfolders)
+        for item in sorted(subfolders, key=lambda item: item.name, reverse=True):
+            if item.name != STUDY_FOLDER:
+                to_visit = linked if item.is_symlink() else stack
                 to_visit.append((item.path, f"{prefix}{item.name}/"))
-        stack += reversed(below)
 
 
-def scan(folder: Path) -> Iterator[PhotoFile]:
+def _visible_items(directory: str) -> tuple[list[os.DirEntry[str]], list[os.DirEntry[str]]]:
+    files: list[os.DirEntry[str]] = []
+    subfolders: list[os.DirEntry[str]] = []
+    with os.scandir(directory) as listing:
+        for item in listing:
+            if not is_hidden(item.name):
+                (subfolders if _is_folder(item) else files).append(item)
+    return files, subfolders
+
+
+def scan(folder: Path, skipping: Container[str] = ()) -> Iterator[PhotoFile]:
     """Files with a photo's extension, and others whose first bytes are a photo's."""
-    for path, item in walk(folder):
+    for path, item in walk(folder, skipping):
         name = item.name.lower()
         try:
             if name.endswith(_EXPORTS) or not item.is_file():

@@ -13,6 +13,7 @@ from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.measures import DiscSize
 from fundus_viewer.review.shown_eye import ShownEye
 from fundus_viewer.study.proposal import noting_proposal, propose
+from fundus_viewer.study.remarks import sightings
 from fundus_viewer.study.revisions import MAX_NOTE, Grading, GradingStatus, Revision, same_grader, storable_text
 from fundus_viewer.study.ruling import outcomes_to_settle
 
@@ -57,12 +58,16 @@ def take_pointed(shown: ShownEye, analysis: Analysis) -> Decision | None:
 
 
 def reset(shown: ShownEye) -> Decision | None:
-    """Back to the model's proposal, as if the marks had never been touched. Verdicts and remarks stay."""
+    """Back to the proposal, as if the marks had never been touched. Verdicts and remarks stay.
+
+    Among other graders it is a draft instead: untouched, the eye would show their marks, or settle in their favour.
+    """
     if not shown.grading.status:
         return None
     proposed = shown.first_proposal.marks if shown.first_proposal else None
     others_have_graded = any(head.line != "facts" and head not in shown.own_heads for head in shown.heads)
-    if proposed and others_have_graded:  # untouched, the eye would show their marks instead
+    may_be_disputed = others_have_graded or shown.perspective.viewer.masked
+    if (proposed and others_have_graded) or (may_be_disputed and shown.grading.in_force.is_final):
         grading = noting_proposal(_with_marks(shown, proposed), shown.first_proposal)
     else:
         blank = shown.grading.redrawn(None, shown.stretch, status="")
@@ -71,14 +76,15 @@ def reset(shown: ShownEye) -> Decision | None:
 
 
 def accept(shown: ShownEye) -> Decision | None:
-    if not shown.can_be_accepted:
+    """The grader has then looked for findings too. An adjudicator confirms those that are on show."""
+    if not shown.can_be_accepted or shown.verdicts_due:
         return None
-    if shown.grading.is_final:
-        return Decision("accepted", replace(shown.grading, settles=_settles(shown)))
-    grading = _with_marks(shown, shown.marks)
-    return Decision(
-        "accepted", replace(grading, status="accepted" if grading.marks == grading.proposal else "corrected")
-    )
+    grading = shown.grading
+    if not grading.is_final:
+        grading = _with_marks(shown, shown.marks)
+        grading = replace(grading, status="accepted" if grading.marks == grading.proposal else "corrected")
+    grading = replace(grading, findings=shown.findings, findings_unknown=False, in_grid=False, settles=_settles(shown))
+    return Decision("accepted", grading)
 
 
 def call_ungradable(shown: ShownEye, reason: str) -> Decision:
@@ -100,7 +106,12 @@ def pick_rival(shown: ShownEye, number: int) -> Decision | None:
     if number >= len(shown.rivals):
         return None
     rival = shown.rivals[number]
-    return restore(shown, rival, f"took {rival.grader}'s grading")
+    action, taken = restore(shown, rival, f"took {rival.grader}'s grading")
+    own = shown.grading  # the adjudicator's findings and note stay, and so do verdicts where the rival gave none
+    verdicts = {
+        name: getattr(taken, name) for name in ("tilted", "eye", "disc_size") if getattr(taken, name) is not None
+    }
+    return Decision(action, replace(taken.with_remarks_of(own), **verdicts))
 
 
 def average_rivals(shown: ShownEye) -> Decision | None:
@@ -116,9 +127,19 @@ def remark(shown: ShownEye, action: str, **fields: Any) -> Decision:
 
 
 def toggle_finding(shown: ShownEye, name: str) -> Decision:
-    findings = set(shown.grading.findings) ^ {name}
-    verb = "marked" if name in findings else "unmarked"
-    return remark(shown, f"{verb} {name.replace('_', ' ')}", findings=tuple(sorted(findings)))
+    """An adjudicator who takes one off rules out what the graders saw."""
+    findings = set(shown.grading.findings) - {name}
+    ruled_out = {(finding, grader) for finding, grader in shown.grading.ruled_out if finding != name}
+    if name not in shown.findings:
+        verb = "marked"
+        findings.add(name)
+    elif shown.line == "adjudication":
+        verb = "ruled out"
+        ruled_out |= {(finding, grader) for finding, grader in sightings(shown.heads) if finding == name}
+    else:
+        verb = "unmarked"
+    action = f"{verb} {name.replace('_', ' ')}"
+    return remark(shown, action, findings=tuple(sorted(findings)), ruled_out=tuple(sorted(ruled_out)))
 
 
 def toggle_flag(shown: ShownEye) -> Decision:

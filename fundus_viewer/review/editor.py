@@ -103,7 +103,7 @@ class Editor:
 
     def _follow(self) -> None:
         """A gesture never carries over to another eye."""
-        on_screen = self._session.shown.entry.id if self._session.shown else None
+        on_screen = self._session.shown.entry.key if self._session.shown else None
         if on_screen != self._eye_on_screen:
             self._eye_on_screen = on_screen
             self.options.mark = FIRST_MARK

@@ -1,6 +1,6 @@
 """The list of eyes. Rows keep their place while they change, so that it never shifts under the grader."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from psygnal import Signal
 
@@ -27,7 +27,8 @@ class Listing:
 
     def replace(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self.reviewed = sum(row.reviewed for row in snapshot.rows.values())
+        self.reviewed = self.awaiting = 0
+        self._count(snapshot.rows.values(), 1)
         self.select(self.selection)
 
     def select(self, selection: Selection) -> None:
@@ -37,23 +38,23 @@ class Listing:
         self.reordered.emit()
 
     def update(self, entries: Iterable[Entry]) -> None:
-        changed = {entry.id: entry for entry in entries}
-        count_before, style_before = len(self.rows), self.snapshot.perspective.style
-        self.reviewed -= sum(self.rows[entry_id].reviewed for entry_id in changed if entry_id in self.rows)
-        self.snapshot.update(list(changed.values()))
-        self.reviewed += sum(self.rows[entry_id].reviewed for entry_id in changed)
+        changed = {entry.key: entry for entry in entries}
+        count_before = len(self.rows)
+        self._count([self.rows[key] for key in changed if key in self.rows], -1)
+        has_new_style = self.snapshot.update(list(changed.values()))
+        self._count([self.rows[key] for key in changed], 1)
         if len(self.rows) > count_before:
             self.snapshot.put_second_eyes_in_place()
             self.select(self.selection)
         self.rows_changed.emit()
-        if self.snapshot.perspective.style is not style_before:
+        if has_new_style:
             self.style_changed.emit()
 
-    def hold(self, entry_id: str | None) -> None:
+    def hold(self, key: str | None) -> None:
         """Keep this eye in today's style, and let the one that was held catch up."""
-        if entry_id not in self.snapshot.held:
+        if key not in self.snapshot.held:
             released = list(self.snapshot.held)
-            self.snapshot.held = {entry_id: self.snapshot.perspective} if entry_id else {}
+            self.snapshot.held = {key: self.snapshot.perspectives[self.rows[key].entry.home]} if key else {}
             self.snapshot.up_to_date(released)
 
     def take_restyled(self, before: Sequence[Row], after: Sequence[Row]) -> None:
@@ -61,16 +62,20 @@ class Listing:
         self.rows_changed.emit()
 
     def nearest_first(self) -> list[str]:
-        """Every entry id, beginning with those that are likely to be in view."""
+        """Every entry's key, beginning with those that are likely to be in view."""
         position = self.positions.get(next(iter(self.snapshot.held), ""), 0)
         return self.order[max(position - ROWS_IN_VIEW, 0) : position + ROWS_IN_VIEW] + list(self.rows)
 
-    def neighbour(self, entry_id: str | None, step: int) -> str | None:
+    def neighbour(self, key: str | None, step: int) -> str | None:
         """From an eye that is not in the list, any step leads to the first."""
-        position = self.positions[entry_id] + step if entry_id and entry_id in self.positions else 0
+        position = self.positions[key] + step if key and key in self.positions else 0
         return self.order[position] if 0 <= position < len(self.order) else None
 
-    def next_unreviewed(self, entry_id: str | None) -> str | None:
-        start = self.positions[entry_id] + 1 if entry_id and entry_id in self.positions else 0
+    def next_unreviewed(self, key: str | None) -> str | None:
+        start = self.positions[key] + 1 if key and key in self.positions else 0
         all_round = self.order[start:] + self.order[:start]
-        return next((other for other in all_round if not self.rows[other].reviewed), None)
+        return next((other for other in all_round if self.rows[other].awaits_review), None)
+
+    def _count(self, rows: Collection[Row], sign: int) -> None:
+        self.reviewed += sign * sum(row.reviewed for row in rows)
+        self.awaiting += sign * sum(row.awaits_review for row in rows)

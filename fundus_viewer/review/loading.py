@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from cachetools import LRUCache, cachedmethod
@@ -36,25 +37,30 @@ def _cache_size(pyramid: Pyramid) -> int:
 
 
 def _file_state(loader: "EyeLoader", entry: Entry) -> tuple[str, int, int]:
-    return entry.path, entry.size, entry.mtime_ns
+    return entry.home + entry.path, entry.size, entry.mtime_ns
 
 
 class EyeLoader:
-    def __init__(self, study: Study) -> None:
-        self._study = study
+    def __init__(self, study_of: Callable[[Entry], Study]) -> None:
+        self._study_of = study_of
         self._pyramids: LRUCache[tuple[str, int, int], Pyramid] = LRUCache(CACHE_BYTES, getsizeof=_cache_size)
         self._decoding = threading.Condition()  # a photo that is being read ahead is waited for, not decoded twice
 
     @cachedmethod(lambda self: self._pyramids, key=_file_state, condition=lambda self: self._decoding)
     def pyramid(self, entry: Entry) -> Pyramid:
-        return Pyramid(self._study.read_photo(entry, min_side=None))
+        return Pyramid(self._study_of(entry).read_photo(entry, min_side=None))
+
+    def forget_photos(self) -> None:
+        with self._decoding:
+            self._pyramids.clear()
 
     def load(self, entry: Entry) -> LoadedEye:
         eye = LoadedEye(entry, time.monotonic())
         try:
-            eye = replace(eye, analysis=self._study.analysis(entry.id), heads=self._study.heads_of(entry.id))
+            study = self._study_of(entry)
+            eye = replace(eye, analysis=study.analysis(entry.id), heads=study.heads_of(entry.id))
             # Read last, and anew: another process may have analysed it without this window hearing of it.
-            eye = replace(eye, entry=self._study.entry(entry.id) or entry)
+            eye = replace(eye, entry=study.entry(entry.id) or entry)
             return self._with_photo(eye)
         except FundusError as error:
             transient = error.transient if isinstance(error, PhotoError) else True
@@ -67,6 +73,6 @@ class EyeLoader:
             pyramid = self.pyramid(eye.entry)
             pyramid.photo.expect(eye.entry.fingerprint)  # it may have been cached before that was known
         except PhotoReplaced:
-            self._study.distrust(eye.entry)
+            self._study_of(eye.entry).distrust(eye.entry)
             return replace(eye, problem="The file now holds another picture.", replaced=True)
         return replace(eye, pyramid=pyramid)

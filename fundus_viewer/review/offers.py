@@ -7,6 +7,7 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from fundus_viewer.anatomy.outline import dice
+from fundus_viewer.study.folders import Folder
 from fundus_viewer.study.proposal import in_style
 from fundus_viewer.study.rows import Row
 from fundus_viewer.study.settings import Settings
@@ -29,8 +30,24 @@ EYES_TO_JUDGE, LEAST_EYES_TO_JUDGE = 40, 10
 class Offer(NamedTuple):
     text: str
     yes: str
-    accept: Callable[[], object] | None  # what it writes to the study; None for a retraining run
+    accept: Callable[[], object] | str  # what it writes to the study, or the name of a command
     decline: Callable[[], object]
+
+
+def offer_to_join(folder: Folder) -> Offer | None:
+    """Until it is declined for every study that is there."""
+    unasked = [study for study in folder.subfolder_studies if not study.get("declined join")]
+    if len(folder.studies) < 2 or not unasked or any(study.settings().masked for study in folder.studies):
+        return None
+
+    def decline() -> None:
+        for study in unasked:
+            study.set(**{"declined join": True})
+
+    text = (
+        f"These photos belong to {len(folder.studies)} separate studies. Join them, so that patients' visits connect?"
+    )
+    return Offer(text, "Join…", "join", decline)
 
 
 def next_offer(study: Study, rows: Sequence[Row]) -> Offer | None:
@@ -78,7 +95,7 @@ def _retraining(study: Study, settings: Settings, rows: Sequence[Row]) -> Offer 
     if _style_is_good(study, labelled):
         return None
     text = f"{len(new)} eyes have needed correcting. Retraining on them is likely to help, and grading can go on."
-    return Offer(text, "Retrain", None, partial(study.set, **{"declined retraining": len(corrected)}))
+    return Offer(text, "Retrain", "retrain now", partial(study.set, **{"declined retraining": len(corrected)}))
 
 
 def _proposals_are_good(labelled: Sequence[Row], settings: Settings) -> bool:

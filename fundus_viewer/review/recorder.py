@@ -1,6 +1,7 @@
 """Turning a grader's steps into revisions, and keeping the list in line with them before the study has them."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 from psygnal import Signal
@@ -8,8 +9,8 @@ from psygnal import Signal
 from fundus_viewer.review.listing import Listing
 from fundus_viewer.review.saver import Saver
 from fundus_viewer.review.undo import Step, UndoStack
+from fundus_viewer.study.facts import combined_facts
 from fundus_viewer.study.revisions import Facts, Grading, Line, Revision, own_grading, own_heads
-from fundus_viewer.study.ruling import combined_facts
 
 
 class Recorder:
@@ -30,26 +31,26 @@ class Recorder:
         self._undo.record(step)
         self._write(step)
 
-    def undo(self, entry_id: str, line: Line) -> str:
+    def undo(self, key: str, line: Line) -> str:
         """Gives the action that was taken back, or nothing."""
-        return self._replay("undid", self._undo.undo(entry_id, line))
+        return self._replay("undid", self._undo.undo(key, line))
 
-    def redo(self, entry_id: str, line: Line) -> str:
-        return self._replay("redid", self._undo.redo(entry_id, line))
+    def redo(self, key: str, line: Line) -> str:
+        return self._replay("redid", self._undo.redo(key, line))
 
-    def save_facts(self, entry_id: str, action: str, facts: Facts) -> None:
-        self._save([self._revision(entry_id, "facts", action, facts)])
+    def save_facts(self, key: str, action: str, facts: Facts) -> None:
+        self._save({key: self._revision(key, "facts", action, facts)})
 
-    def leave_out(self, entry_id: str, left_out: bool) -> None:
-        facts = replace(combined_facts(self._heads(entry_id)), left_out=left_out)
-        self.save_facts(entry_id, "left out of retraining" if left_out else "took back into retraining", facts)
+    def leave_out(self, key: str, left_out: bool) -> None:
+        facts = replace(combined_facts(self._heads(key)), left_out=left_out)
+        self.save_facts(key, "left out of retraining" if left_out else "took back into retraining", facts)
 
     @property
     def _grader(self) -> str:
-        return self._listing.snapshot.perspective.viewer.grader
+        return self._listing.snapshot.grader
 
-    def _heads(self, entry_id: str) -> Sequence[Revision]:
-        return self._listing.snapshot.heads_of(entry_id)
+    def _heads(self, key: str) -> Sequence[Revision]:
+        return self._listing.snapshot.heads_of(key)
 
     def _replay(self, verb: str, step: Step | None) -> str:
         if step is None:
@@ -66,15 +67,20 @@ class Recorder:
     def _write(self, step: Step) -> None:
         changes = [change for change in step.changes if change.entry in self._listing.rows]
         if changes:
-            self._save([self._revision(change.entry, step.line, step.action, change.after) for change in changes])
+            self._save({each.entry: self._revision(each.entry, step.line, step.action, each.after) for each in changes})
 
-    def _revision(self, entry_id: str, line: Line, action: str, state: Grading | Facts) -> Revision:
-        parents = own_heads(self._heads(entry_id), line, self._grader)
-        return Revision.after(parents, self._listing.rows[entry_id].entry, line, self._grader, action, state)
+    def _revision(self, key: str, line: Line, action: str, state: Grading | Facts) -> Revision:
+        parents = own_heads(self._heads(key), line, self._grader)
+        return Revision.after(parents, self._listing.rows[key].entry, line, self._grader, action, state)
 
-    def _save(self, revisions: Sequence[Revision]) -> None:
-        self._saver.save(revisions)
-        for revision in revisions:
-            self._listing.snapshot.take_heads(revision.entry, self._heads(revision.entry), [revision])
-        self._listing.update(self._listing.rows[revision.entry].entry for revision in revisions)
+    def _save(self, revisions: Mapping[str, Revision]) -> None:
+        """They are by their entry's key."""
+        snapshot, by_home = self._listing.snapshot, defaultdict(list)
+        for key, revision in revisions.items():
+            by_home[snapshot.rows[key].entry.home].append(revision)
+        for home, of_study in by_home.items():
+            self._saver.save(snapshot.outboxes[home], of_study)
+        for key, revision in revisions.items():
+            snapshot.take_heads(key, self._heads(key), [revision])
+        self._listing.update(snapshot.rows[key].entry for key in revisions)
         self.saved.emit()

@@ -11,10 +11,10 @@ _STATUSES_BY_NEED = ("disputed", "failed", "draft", "pending", "automatic", "acc
 
 
 def by_need(rows: list[Row]) -> list[Row]:
-    """Failures first, then the most doubted, then the unanalysed, then the reviewed."""
+    """Failures first, then the most doubted, then the unanalysed, then those that nobody need look at."""
     failed, doubted, unanalysed, reviewed = [], [], [], []
     for row in rows:
-        if row.reviewed:
+        if not row.awaits_review:
             reviewed.append(row)
         elif row.status == "failed":
             failed.append(row)
@@ -59,12 +59,14 @@ ORDERS: dict[str, Callable[[list[Row]], list[Row]]] = {
 }
 FILTERS: dict[str, Callable[[Row], bool | None] | None] = {
     "All": None,
-    "Unreviewed": lambda row: not row.reviewed,
+    "Unreviewed": lambda row: row.awaits_review,
+    "Needs a ruling": lambda row: bool(row.ruling.questions),
     "Doubtful": lambda row: row.doubtful,
     "Flagged": lambda row: row.grading.flagged,
     "Large vCDR": lambda row: row.vcdr_flagged,
     "Tilted": lambda row: row.tilted,
     **{status.capitalize(): _has_status(status) for status in STATUSES},
+    "Draft": lambda row: row.status == "draft" or bool(row.ruling.drafting),
 }
 
 

@@ -14,9 +14,10 @@ from fundus_viewer.review.loading import LoadedEye
 from fundus_viewer.study.entries import Entry
 from fundus_viewer.study.perspective import Perspective
 from fundus_viewer.study.proposal import Proposal, propose
+from fundus_viewer.study.remarks import EYE, TILT
 from fundus_viewer.study.revisions import Grading, Line, Revision, StartedFrom, own_grading, own_heads
 from fundus_viewer.study.rows import Row, make_row, row_of_one_grading
-from fundus_viewer.study.ruling import final_gradings
+from fundus_viewer.study.ruling import final_gradings, rule_on
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,26 @@ class ShownEye:
     @property
     def can_be_accepted(self) -> bool:
         return self.marks is not None or self.grading.is_final
+
+    @property
+    def findings(self) -> tuple[str, ...]:
+        """Those that show as marked: a grader's own, and for an adjudicator all that are not ruled out."""
+        return (self.final_row.grading if self.line == "adjudication" else self.grading).findings
+
+    @property
+    def others_findings(self) -> dict[str, tuple[str, ...]]:
+        """By grader."""
+        others = (head for head in self.heads if head.line != "facts" and head not in self.own_heads)
+        return {head.grader: head.grading.findings for head in others if head.grading.findings}
+
+    @property
+    def verdicts_due(self) -> list[str]:
+        """The questions that an adjudicator must answer before accepting, since no model may."""
+        if self.line != "adjudication" or self.grading.status == "ungradable":
+            return []
+        given = {TILT: self.grading.tilted, EYE: self.grading.eye}
+        among_graders = rule_on([head for head in self.heads if head.line == "grading"], self.perspective.settings)
+        return [question for question in given if question in among_graders.questions and given[question] is None]
 
     @property
     def is_finished(self) -> bool:

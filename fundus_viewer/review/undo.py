@@ -6,7 +6,7 @@ from fundus_viewer.study.revisions import Grading, Line
 
 
 class Change(NamedTuple):
-    entry: str
+    entry: str  # its key
     before: Grading
     after: Grading
 

@@ -25,6 +25,12 @@ class Rating(NamedTuple):
     assisted: bool | None  # None for a model
     marks: Marks | None  # None: ungradable
     tilted: bool | None
+    settings: Settings  # of the eye's study
+
+    @property
+    def is_flagged(self) -> bool | None:
+        vcdr = self.marks.vcdr if self.marks else None
+        return None if vcdr is None else self.settings.flags_vcdr(vcdr)
 
 
 class Pairing(NamedTuple):
@@ -45,31 +51,30 @@ class Agreement:
     figures: dict[str, float | None]
 
 
-def agreements(study: Study) -> list[Agreement]:
+def agreements(studies: Sequence[Study]) -> list[Agreement]:
     """For each pair of readers, apart by whether they had a proposal on show: accepting one agrees trivially."""
     pairs: dict[Pairing, list[tuple[Rating, Rating]]] = defaultdict(list)
-    for first, second in _paired_ratings(study):
+    spellings: dict[str, str] = {}
+    for first, second in (pair for study in studies for pair in _paired_ratings(study, spellings)):
         pairing = Pairing(second.assisted is None, first.reader, second.reader, _condition(first, second))
         pairs[pairing].append((first, second))
-    settings = study.settings()
-    return [_agreement(pairing, pairs[pairing], settings) for pairing in sorted(pairs)]
+    return [_agreement(pairing, pairs[pairing]) for pairing in sorted(pairs)]
 
 
-def _paired_ratings(study: Study) -> Iterator[tuple[Rating, Rating]]:
+def _paired_ratings(study: Study, spellings: dict[str, str]) -> Iterator[tuple[Rating, Rating]]:
     heads, perspective = study.heads(), study.perspective()
-    spellings: dict[str, str] = {}
     for entry in study.entries():
-        finals = _one_for_each_grader(heads.get(entry.id, ()))
+        finals = _one_for_each_grader(heads.get(entry.key, ()))
         if not finals:
             continue
         proposal = propose_plainly(entry, perspective)
         ratings = []
         for head in finals:
             name, grading = spellings.setdefault(head.grader.casefold(), head.grader), head.grading
-            rating = Rating(name, grading.started_from != "", grading.marks, grading.tilted)
+            rating = Rating(name, grading.started_from != "", grading.marks, grading.tilted, perspective.settings)
             ratings.append(rating)
             if proposal:
-                yield rating, _models_rating(proposal, grading)
+                yield rating, _models_rating(proposal, grading, perspective.settings)
         yield from combinations(ratings, 2)
 
 
@@ -79,11 +84,11 @@ def _one_for_each_grader(heads: Sequence[Revision]) -> list[Revision]:
     return [furthest[name] for name in sorted(furthest)]
 
 
-def _models_rating(proposal: Proposal, grading: Grading) -> Rating:
+def _models_rating(proposal: Proposal, grading: Grading, settings: Settings) -> Rating:
     """The plain model's: as this grader had it on show, else as the study has it."""
     if grading.style or not grading.proposal:
-        return Rating(f"model {proposal.model}", None, proposal.marks, proposal.tilted)
-    return Rating(f"model {grading.model}", None, grading.proposal, proposal.tilted)
+        return Rating(f"model {proposal.model}", None, proposal.marks, proposal.tilted, settings)
+    return Rating(f"model {grading.model}", None, grading.proposal, proposal.tilted, settings)
 
 
 def _condition(first: Rating, second: Rating) -> str:
@@ -93,11 +98,11 @@ def _condition(first: Rating, second: Rating) -> str:
     return "assisted" if assisted == {True} else "unassisted"
 
 
-def _agreement(pairing: Pairing, pairs: list[tuple[Rating, Rating]], settings: Settings) -> Agreement:
+def _agreement(pairing: Pairing, pairs: list[tuple[Rating, Rating]]) -> Agreement:
     outlined = [(a.marks, b.marks) for a, b in pairs if a.marks and b.marks]
     with_cups = [(a, b) for a, b in outlined if a.knows("cup") and b.knows("cup")]
     vcdrs = np.array([(a.vcdr, b.vcdr) for a, b in with_cups], float).reshape(-1, 2)
-    flags = [(settings.flags_vcdr(a), settings.flags_vcdr(b)) for a, b in vcdrs.tolist()]
+    flags = [(a.is_flagged, b.is_flagged) for a, b in pairs if None not in (a.is_flagged, b.is_flagged)]
     tilts = [(a.tilted, b.tilted) for a, b in pairs if a.tilted is not None and b.tilted is not None]
     gradable = [(a.marks is not None, b.marks is not None) for a, b in pairs]
     bias, low, high = bland_altman(vcdrs) or (None, None, None)

@@ -8,13 +8,15 @@ from pathlib import Path
 
 from fundus_viewer.errors import FundusError
 from fundus_viewer.files import written_aside
-from fundus_viewer.study.storage import migration
+from fundus_viewer.study.storage import migration, properties
 from fundus_viewer.study.storage.database import StudyDamaged, check, copy_database, transaction
 from fundus_viewer.study.storage.encoding import Garbled, find_sealed, unseal
 from fundus_viewer.study.storage.revision_table import add_revisions
 from fundus_viewer.study.store import Study
 
-KEPT = 5
+KEPT, DAYS_KEPT, MONTHS_KEPT = 5, 7, 6
+REPLACED = ".replaced-"  # in the name of a file that a restore has put aside
+_TIME = "%Y%m%dT%H%M%SZ"
 BEFORE_MIGRATION = "before-migration"  # in place of the time; this backup is kept for good
 
 
@@ -29,9 +31,7 @@ def back_up(study: Study) -> None:
     if backups and study.revision_count() <= _revisions_in(backups[-1]):
         return
     _write_backup(study, _now())
-    routine = [backup for backup in list_backups(study) if not backup.stem.endswith(BEFORE_MIGRATION)]
-    for old in routine[:-KEPT]:
-        old.unlink(missing_ok=True)
+    _thin_out(study)
 
 
 def back_up_and_migrate(study: Study) -> None:
@@ -57,8 +57,10 @@ def restore(study: Study, backup: Path | None = None) -> tuple[Path, int]:
         migration.migrate(scratch)
         with transaction(scratch) as db:
             saved = add_revisions(db, _salvage(study.path))
+            with suppress(FundusError, ValueError), study.reading() as replaced:
+                properties.take_newer_settings(db, properties.read_settings(replaced), or_as_new=True)
         if study.path.exists():
-            shutil.copyfile(study.path, study.path.with_name(f"{study.path.stem}.replaced-{_now()}.sqlite"))
+            shutil.copyfile(study.path, study.path.with_name(f"{study.path.stem}{REPLACED}{_now()}.sqlite"))
         # A journal that is left over belongs to the replaced file, and would be rolled into the new one.
         Path(f"{study.path}-journal").unlink(missing_ok=True)
     return backup, saved
@@ -73,12 +75,37 @@ def _write_backup(study: Study, label: str) -> None:
             raise StudyDamaged(study.path, "its copy failed the check") from error
 
 
+def _thin_out(study: Study) -> None:
+    """The last few stay, the last of each recent day and month, and any with work that the study lacks."""
+    routine = [backup for backup in list_backups(study) if not backup.stem.endswith(BEFORE_MIGRATION)]
+    times = {backup: time for backup in routine if (time := _time_of(backup))}
+    of_day = {time.date(): backup for backup, time in times.items()}
+    of_month = {(time.year, time.month): backup for backup, time in times.items()}
+    kept = {
+        *routine[-KEPT:],
+        *(of_day[day] for day in sorted(of_day)[-DAYS_KEPT:]),
+        *(of_month[month] for month in sorted(of_month)[-MONTHS_KEPT:]),
+    }
+    for old in times.keys() - kept:
+        with suppress(FundusError):
+            if Study(old, study.root).revision_ids() <= study.revision_ids():
+                old.unlink(missing_ok=True)
+
+
+def _time_of(backup: Path) -> datetime | None:
+    """By its name or its date, whichever is earlier: copying a folder can renew the dates."""
+    with suppress(ValueError, OSError):
+        named = datetime.strptime(backup.stem.partition("-")[2], _TIME).replace(tzinfo=UTC)
+        return min(named, datetime.fromtimestamp(backup.stat().st_mtime, UTC)).astimezone()
+    return None
+
+
 def _revisions_in(backup: Path) -> int:
     return int(backup.name[:9])
 
 
 def _now() -> str:
-    return datetime.now(UTC).strftime("%Y%m%dT%H%M%SZ")
+    return datetime.now(UTC).strftime(_TIME)
 
 
 def _is_sound(path: Path) -> bool:

@@ -29,6 +29,16 @@ class Entry(Struct, frozen=True, kw_only=True, gc=False):  # the collector need 
     tried: str = ""  # the last model that dealt with the file; empty after a transient read error
     model: str = ""  # the model whose analysis the study holds
     summary: Summary = NO_SUMMARY
+    home: str = ""  # its study's, which is not stored
+
+    @property
+    def key(self) -> str:
+        """Ids are unique within a study, and keys among all studies of an open folder."""
+        return self.home + self.id
+
+    @property
+    def place(self) -> tuple[str, str]:
+        return self.home, self.path
 
     @property
     def is_second_eye(self) -> bool:
@@ -60,8 +70,9 @@ class Entry(Struct, frozen=True, kw_only=True, gc=False):  # the collector need 
 
 def name_order(entry: Entry) -> tuple[str, str, bool, int]:
     """By name, as people count. A picture that is gone comes before the one that took its file."""
-    return natural_key(entry.path), entry.path, not entry.missing, entry.part
+    path = entry.home + entry.path
+    return natural_key(path), path, not entry.missing, entry.part
 
 
-def photos_of_both_eyes(entries: Iterable[Entry]) -> set[str]:
-    return {entry.path for entry in entries if entry.is_second_eye}
+def photos_of_both_eyes(entries: Iterable[Entry]) -> set[tuple[str, str]]:
+    return {entry.place for entry in entries if entry.is_second_eye}

@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from fundus_viewer.anatomy.analysis import Eye
 from fundus_viewer.errors import FundusError
@@ -14,6 +17,7 @@ from fundus_viewer.study.revisions import Facts
 from fundus_viewer.study.rows import Row
 from fundus_viewer.study.visit_dates import evidently_day_first, parse_visit
 
+FILE_NAME = "file name"  # as a source
 _COLUMNS = {
     "file": ("photo", "image", "file name", "path"),
     "patient": ("patient id", "subject", "subject id", "mrn"),
@@ -45,6 +49,14 @@ class Identities(NamedTuple):
     by_entry: dict[str, Identity]
     source: str  # as the report names it
     problems: Sequence[str] = ()  # for each line of a list that names no photo, or more than one
+    pattern: str = ""
+    day_first: bool | None = None
+
+    def applied_to(self, facts: Facts, row_id: str) -> Facts:
+        changed = self.by_entry[row_id].applied_to(facts, self.source)
+        if self.pattern and changed != facts:
+            return replace(changed, pattern=self.pattern, day_first=self.day_first)
+        return changed
 
 
 def from_pattern(rows: Sequence[Row], pattern: str, day_first: bool | None = None) -> Identities:
@@ -60,16 +72,24 @@ def from_pattern(rows: Sequence[Row], pattern: str, day_first: bool | None = Non
             identities[row.id] = _identity(cells, day_first)
         except ValueError as error:
             raise FundusError(f"{row.file}: {error}.") from error
-        if row.entry.path in of_both_eyes:
+        if row.entry.place in of_both_eyes:
             identities[row.id] = identities[row.id]._replace(eye=None)
-    return Identities(identities, "file name")
+    return Identities(identities, FILE_NAME, pattern=pattern, day_first=day_first)
 
 
-def from_list(rows: Sequence[Row], path: Path, day_first: bool | None = None) -> Identities:
+def identity_in_name(path: str, facts: Facts) -> Identity | None:
+    """By the pattern that those facts were read with."""
+    if found := _compiled(facts.pattern).search(composed(path)):
+        with suppress(ValueError):
+            return _identity(found.groupdict(), facts.day_first)
+    return None
+
+
+def from_list(rows: Sequence[Row], folder: Path, path: Path, day_first: bool | None = None) -> Identities:
     table = read_table(path, _COLUMNS, key="file")
     if day_first is None:
         day_first = evidently_day_first([cells["visit"] for _, cells in table])
-    finder = PhotoFinder(rows)
+    finder = PhotoFinder(rows, folder)
     identities: dict[str, Identity] = {}
     problems = []
     for line, cells in table:

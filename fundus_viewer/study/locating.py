@@ -4,11 +4,15 @@ import errno
 import hashlib
 import os
 import tempfile
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from fundus_viewer.errors import FundusError
 from fundus_viewer.files import data_folder
-from fundus_viewer.photos.scanning import STUDY_FOLDER, walk
+from fundus_viewer.photos.scanning import STUDY_FOLDER, subfolders_with_studies
+from fundus_viewer.study.storage import migration
 from fundus_viewer.study.storage.database import check
 from fundus_viewer.study.store import Study
 
@@ -16,8 +20,16 @@ STUDY_FILE = "study.sqlite"
 FOLDER_NOTE = "folder.txt"  # beside a study in the data folder: which folder it covers
 
 
+class Others(NamedTuple):
+    """The other studies around one."""
+
+    ours: list[Study]  # their work belongs in it: they are joined to it, or are of the same folder
+    nested: tuple[str, ...]  # the subfolders that have their own
+    above: Study | None  # the nearest, with this one's root as its scope
+
+
 def locate(folder: Path, file: Path | None = None) -> Study:
-    """Where the folder's study is or would be. The outermost study wins."""
+    """Where the folder's study is or would be. The nearest one above wins, unless it has been joined to another."""
     if folder.exists() and not folder.is_dir():
         raise FundusError(f"{folder} is a file, not a folder.")
     if not folder.is_dir():
@@ -29,8 +41,7 @@ def locate(folder: Path, file: Path | None = None) -> Study:
         if root is None or not folder.is_relative_to(root):
             root = folder
     else:
-        outermost_first = [*reversed(folder.parents), folder]
-        root = next((above for above in outermost_first if _study_files(above) and _scans(above, folder)), folder)
+        root = _nearest_root(folder, [*reversed(folder.parents), folder]) or folder
         file = in_photo_folder(root) if can_write(in_photo_folder(root)) else in_data_folder(root)
     return Study(file, root, scope_of(folder, root))
 
@@ -45,16 +56,39 @@ def study_at(place: Path) -> Study:
     return Study(file, _root_of(file) or place)
 
 
-def other_studies(study: Study, look_below: bool) -> list[Study]:
-    """Those from the root down to the open folder, and with `look_below` all that lie under the root."""
-    roots = {folder for folder in [study.folder, *study.folder.parents] if folder.is_relative_to(study.root)}
-    if look_below:
-        ending = f"/{STUDY_FOLDER}/{STUDY_FILE}"
-        paths = (path for path, _ in walk(study.root, skip_studies=False))
-        roots |= {study.root / path.removesuffix(ending) for path in paths if path.endswith(ending)}
-        read_only = (Path(os.fsdecode(note.read_bytes())) for note in data_folder().glob(f"studies/*/{FOLDER_NOTE}"))
-        roots |= {root for root in read_only if root.is_relative_to(study.root) and _scans(study.root, root)}
-    return [Study(file, root) for root in sorted(roots) for file in _study_files(root) if file != study.path]
+def studies_at(place: Path) -> list[Study]:
+    """As `study_at`, and those of its subfolders, each with its home."""
+    if not place.is_dir() or (place / STUDY_FILE).exists():
+        return [study_at(place)]
+    place = place.resolve()
+    nested = survey(Study(in_photo_folder(place), place)).nested
+    found = [study_at(place)] if _study_files(place) or not nested else []
+    for subfolder in nested:
+        found += [replace(study, home=subfolder + study.home) for study in studies_at(place / subfolder)]
+    return found
+
+
+def survey(study: Study) -> Others:
+    ours = [Study(file, study.root) for file in _study_files(study.root) if file != study.path]
+    nested: list[str] = []
+    for other in studies_below(study.root):
+        if not (subfolder := scope_of(other.root, study.root)).startswith(tuple(nested)):
+            if _is_joined(other.root, to=study.root):
+                ours.append(other)
+            else:
+                nested.append(subfolder)
+    above = None
+    if root := _nearest_root(study.root, list(reversed(study.root.parents))):
+        above = Study(_study_files(root)[0], root, scope_of(study.root, root))
+    return Others(ours, tuple(nested), above)
+
+
+def studies_below(root: Path) -> list[Study]:
+    """Each comes before those below it."""
+    roots = {root / subfolder for subfolder in subfolders_with_studies(root)}
+    read_only = (Path(os.fsdecode(note.read_bytes())) for note in data_folder().glob(f"studies/*/{FOLDER_NOTE}"))
+    roots |= {other for other in read_only if root in other.parents and _scans(root, other) and other.is_dir()}
+    return [Study(file, other) for other in sorted(roots) for file in _study_files(other)]
 
 
 def in_photo_folder(root: Path) -> Path:
@@ -81,6 +115,26 @@ def can_write(file: Path) -> bool:
             return not file.exists() or os.access(file, os.W_OK)
     except OSError as error:
         return file.exists() and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def _nearest_root(folder: Path, outermost_first: list[Path]) -> Path | None:
+    nearest = None
+    for above in outermost_first:
+        if _study_files(above) and _scans(above, folder) and not (nearest and _is_joined(above, to=nearest)):
+            nearest = above
+    return nearest
+
+
+def _is_joined(subfolder: Path, to: Path) -> bool:
+    """A study that cannot be read says so when it is opened itself."""
+    for outer in _study_files(to):
+        with suppress(FundusError):
+            if migration.has_taken_over(outer, scope_of(subfolder, to)):
+                return True
+            joined = Study(outer, to).get("joined", [])
+            if joined and any(Study(inner, subfolder).get("id") in joined for inner in _study_files(subfolder)):
+                return True
+    return False
 
 
 def _root_of(file: Path) -> Path | None:

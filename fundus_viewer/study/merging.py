@@ -8,16 +8,20 @@ import uuid
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
+from posixpath import splitext
 
 from msgspec.structs import replace
 
 from fundus_viewer.files import copy_aside
+from fundus_viewer.photos.miniatures import Miniature
 from fundus_viewer.study.entries import UNCHECKED, Entry
+from fundus_viewer.study.saved_again import miniature_from_disk
 from fundus_viewer.study.stand_ins import readable
 from fundus_viewer.study.storage.encoding import resealed, unseal
 from fundus_viewer.study.storage.entry_table import read_entries, write_analysis, write_entries
-from fundus_viewer.study.storage.revision_table import add_revisions
-from fundus_viewer.study.store import Study, write_held_out
+from fundus_viewer.study.storage.miniature_table import add_miniatures, read_miniature, read_miniatures
+from fundus_viewer.study.storage.revision_table import IS_DECIDED, add_revisions
+from fundus_viewer.study.store import Study, write_held_out, write_known_masks
 from fundus_viewer.study.syncing import unused_id
 
 
@@ -37,16 +41,20 @@ class _Theirs:
     metadata: dict[str, str]
     analyses: dict[str, bytes]
     revisions: list[_TheirRevision]
+    decided: set[str]
+    miniatures: dict[str, Miniature]  # by fingerprint
     held_out: dict[str, bool]
+    known_masks: dict[str, bool]
 
 
-def merge(study: Study, other: Study, subfolder: str | None = None) -> int:
+def merge(study: Study, other: Study, subfolder: str | None = None, only_below: str = "") -> int:
     """Take the other's revisions, analyses and models, and count the new revisions. The other is not changed.
 
-    The other is a copy of this study, or the study of a `subfolder`, given as a scope is.
+    The other is a copy of this study, or the study of a `subfolder`, given as a scope is. With
+    `only_below`, it is a study further up, in which this one's root is that subfolder.
     """
     with readable(other) as source:
-        theirs = _read(source, subfolder or "")
+        theirs = _read(source, subfolder or "", only_below)
     with study.writing() as db:
         added = _Merge(study, db, theirs, is_copy=subfolder is None).run()
     for model in other.models.glob("[!.]*.safetensors"):
@@ -55,21 +63,35 @@ def merge(study: Study, other: Study, subfolder: str | None = None) -> int:
     return added
 
 
-def _read(other: Study, prefix: str) -> _Theirs:
+def _read(other: Study, prefix: str, only_below: str) -> _Theirs:
     with other.reading() as db:
         db.execute("BEGIN")  # its grader may be at work
+        as_stored = {entry.id: entry for entry in read_entries(db, "instr(path, ?) = 1", only_below)}
         revisions = []
         for (sealed,) in db.execute("SELECT sealed FROM revisions ORDER BY rowid"):
-            revision = unseal(sealed)
-            revisions.append(_TheirRevision(revision.id, revision.entry, revision.parents, sealed))
-        entries = {entry.id: replace(entry, path=prefix + entry.path) for entry in read_entries(db)}
+            if (revision := unseal(sealed)).entry in as_stored:
+                revisions.append(_TheirRevision(revision.id, revision.entry, revision.parents, sealed))
         metadata = dict(db.execute("SELECT id, metadata FROM entries"))
         analyses = dict(db.execute("SELECT entry, record FROM analyses"))
-    return _Theirs(entries, metadata, analyses, revisions, other.held_out())
+        decided, miniatures = _decided(db), read_miniatures(db)
+    for entry in as_stored.values():
+        if entry.id in decided and entry.fingerprint not in miniatures and (made := miniature_from_disk(other, entry)):
+            miniatures[entry.fingerprint] = made
+    entries = {each.id: replace(each, path=prefix + each.path.removeprefix(only_below)) for each in as_stored.values()}
+    return _Theirs(entries, metadata, analyses, revisions, decided, miniatures, other.held_out(), other.known_masks())
+
+
+def _decided(db: sqlite3.Connection) -> set[str]:
+    return {entry_id for (entry_id,) in db.execute(f"SELECT id FROM entries WHERE {IS_DECIDED}")}
 
 
 def _by_place(entry: Entry) -> Hashable:
     return entry.path, entry.part
+
+
+def _by_name(entry: Entry) -> Hashable:
+    """For a photo that was saved again in another format."""
+    return (splitext(entry.path)[0], entry.part) if entry.fingerprint else entry.id
 
 
 def _by_id(entry: Entry) -> Hashable:
@@ -85,13 +107,16 @@ class _Merge:
         self._study, self._db, self._theirs, self._is_copy = study, db, theirs, is_copy
         self._ours = {entry.id: entry for entry in read_entries(db)}
         self._entry_of_revision: dict[str, str] = dict(db.execute("SELECT id, entry FROM revisions"))
+        self._decided = _decided(db)
         self._our_id: dict[str, str] = {}  # by their entry's id
 
     def run(self) -> int:
         revisions = self._theirs.revisions if self._is_copy else self._apart_from_twins()
+        add_miniatures(self._db, self._theirs.miniatures)
         self._match(revisions)
         self._take_entries(graded={revision.entry for revision in revisions})
         write_held_out(self._db, self._theirs.held_out)
+        write_known_masks(self._db, self._theirs.known_masks)
         new = (revision for revision in revisions if revision.id not in self._entry_of_revision)
         return add_revisions(self._db, map(self._refiled, new))
 
@@ -120,6 +145,7 @@ class _Merge:
         """Find our entry for each of theirs: by a shared revision, else by place, id or content."""
         self._our_id = dict(self._shared(revisions))
         self._match_by(_by_place)
+        self._match_by(_by_name)
         if self._is_copy:
             self._match_by(_by_id)
             self._match_by(_by_content)
@@ -133,11 +159,29 @@ class _Merge:
             if theirs.id in self._our_id:
                 continue
             for ours in candidates[key(theirs)]:
-                pictures_differ = ours.fingerprint and theirs.fingerprint and ours.fingerprint != theirs.fingerprint
-                if ours.id not in claimed and not pictures_differ:
+                if ours.id not in claimed and self._may_be_same_picture(ours, theirs):
                     self._our_id[theirs.id] = ours.id
                     claimed.add(ours.id)
                     break
+
+    def _may_be_same_picture(self, ours: Entry, theirs: Entry) -> bool:
+        if not (ours.fingerprint and theirs.fingerprint) or ours.fingerprint == theirs.fingerprint:
+            return True
+        their_miniature = self._theirs.miniatures.get(theirs.fingerprint)
+        our_miniature = read_miniature(self._db, ours.fingerprint) or miniature_from_disk(self._study, ours)
+        if not (our_miniature and their_miniature):
+            return False
+        add_miniatures(self._db, {ours.fingerprint: our_miniature})
+        return our_miniature.is_same_picture(their_miniature)
+
+    def _has_better_analysis(self, theirs: Entry, ours: Entry) -> bool:
+        """A graded eye keeps the analysis that it was graded with. Of two such, the same one wins in any order."""
+        if not theirs.model or theirs.fingerprint != ours.fingerprint:
+            return False
+        if not ours.model:
+            return True
+        is_preferred = ours.id not in self._decided or theirs.model < ours.model
+        return theirs.id in self._theirs.decided and theirs.model != ours.model and is_preferred
 
     def _take_entries(self, graded: set[str]) -> None:
         occupied = {_by_place(entry) for entry in self._ours.values() if not entry.missing}
@@ -148,7 +192,7 @@ class _Merge:
                     self._add(theirs, place_is_taken=_by_place(theirs) in occupied)
                 continue
             ours = self._ours[self._our_id[theirs.id]]
-            if ours.fingerprint and theirs.model and not ours.model:
+            if self._has_better_analysis(theirs, ours):
                 self._write(_at_our_file(theirs, ours), theirs.id)
             elif theirs.fingerprint and not ours.fingerprint:
                 # Our file has not been read yet; the next scan checks that it is the same picture.
@@ -164,7 +208,7 @@ class _Merge:
     def _write(self, entry: Entry, their_id: str) -> None:
         write_entries(self._db, [entry])
         self._db.execute("UPDATE entries SET metadata = ? WHERE id = ?", [self._theirs.metadata[their_id], entry.id])
-        if record := self._theirs.analyses.get(their_id):
+        if entry.model and (record := self._theirs.analyses.get(their_id)):
             write_analysis(self._db, entry.id, record, entry.summary)
 
     def _refiled(self, revision: _TheirRevision) -> bytes:

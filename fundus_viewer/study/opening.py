@@ -3,16 +3,20 @@
 import os
 import secrets
 import uuid
+from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from fundus_viewer.errors import FundusError, NeedsRestore
 from fundus_viewer.photos.scanning import scan
 from fundus_viewer.study import locating
-from fundus_viewer.study.backups import back_up_and_migrate
+from fundus_viewer.study.backups import back_up_and_migrate, list_backups
+from fundus_viewer.study.catching_up import catch_up
 from fundus_viewer.study.merging import merge
 from fundus_viewer.study.outbox import Outbox
 from fundus_viewer.study.stand_ins import readable_until_exit
+from fundus_viewer.study.storage import properties
 from fundus_viewer.study.storage.database import (
     StudyUnavailable,
     check,
@@ -22,7 +26,7 @@ from fundus_viewer.study.storage.database import (
     single_value,
     transaction,
 )
-from fundus_viewer.study.store import Study, write_properties
+from fundus_viewer.study.store import Study
 from fundus_viewer.study.syncing import add_files
 
 CHECKED_ON_OPENING = 64 * 2**20  # larger studies are checked when they are backed up
@@ -30,40 +34,70 @@ FIRST_FILES = 200  # listed at once, so that a window has something to show whil
 
 
 def open_study(folder: Path, file: Path | None = None) -> Study:
-    """The folder's study, with what other studies of the same photos hold, and edits that had not reached it."""
+    """The study that the folder's own photos belong to. It is made if there is none."""
     study = locating.locate(folder, file)
-    is_new = _is_new(study)
-    others = [] if file else locating.other_studies(study, look_below=is_new)
+    return opened(study, None if file else locating.survey(study))
+
+
+def opened(study: Study, others: locating.Others | None) -> Study:
+    """With what other files hold of its work, and edits that had not reached it. A named file has no `others`."""
+    is_new, ours = _is_new(study), others.ours if others else []
     if is_new:
-        _create(study, with_style=not others)
+        _create(study, with_style=not ours)
     check(study.path, thoroughly=study.path.stat().st_size < CHECKED_ON_OPENING)
-    study = _in_current_format(study)
-    if file and study.get("root") != str(study.root):
+    study = replace(_in_current_format(study), nested=others.nested if others else ())
+    if others is None and study.get("root") != str(study.root):
         study.set(root=str(study.root))
-    for other in others:
-        _absorb(study, other)
-    if is_new and len(others) == 1:
-        _take_over_settings(study, others[0])
-    if is_new and not others:
+    for other in ours:
+        absorb(study, other)
+    if is_new and ours:
+        take_over_settings(study, ours[0])
+    if is_new and not ours:
         _list_first_files(study)
+    with suppress(StudyUnavailable):  # one that cannot be written can still be read
+        catch_up(study)
+        if others and others.above:
+            _take_from_above(study, others.above)
     Outbox(study).deliver()
     return study
 
 
-def absorb_studies_below(study: Study) -> bool:
-    """Take in the studies of subfolders that have arrived or changed since. True when any did."""
-    if study.path not in (locating.in_photo_folder(study.root), locating.in_data_folder(study.root)):
-        return False
-    absorbed = [_absorb(study, other) for other in locating.other_studies(study, look_below=True)]
-    return any(absorbed)
+def absorb(study: Study, other: Study) -> None:
+    """Take in what is new in the study of a joined subfolder, or in this folder's other one."""
+    if not other.path.stat().st_size:
+        return
+    check(other.path, thoroughly=False)
+    if Outbox(other).has_letters() and locating.can_write(other.path):
+        back_up_and_migrate(other)
+        Outbox(other).deliver()
+    status = other.path.stat()
+    key, state = f"took in {locating.place_key(other.path)}", [status.st_size, status.st_mtime_ns]
+    if study.get(key) != state:
+        merge(study, other, subfolder=locating.scope_of(other.root, study.root))
+        study.set(**{key: state}, joined=sorted({*study.get("joined", []), other.get("id")}))
+
+
+def take_over_settings(study: Study, other: Study) -> None:
+    """All of them, also those of a later version, and the secret behind the pseudonyms."""
+    theirs = other.all_properties()
+    theirs["joined"] = sorted({*study.get("joined", []), *theirs.get("joined", [])})
+    # A name with a space is a note on one grader or file, such as where they left off.
+    study.set(**{name: theirs[name] for name in theirs if name not in ("id", "root") and " " not in name})
+
+
+def _take_from_above(study: Study, above: Study) -> None:
+    """What was graded there before this folder had a study of its own."""
+    with suppress(FundusError):  # that study says what ails it when it is opened itself
+        if above.revision_ids(below=above.scope) - study.revision_ids():
+            merge(study, above, only_below=above.scope)
 
 
 def _is_new(study: Study) -> bool:
     if study.path.exists():
         with connect(study.path) as db:
             format_version(db)  # reading rolls back a creation that was killed halfway
-        return study.path.stat().st_size == 0 and not study.backups.exists()
-    if study.backups.exists():
+        return study.path.stat().st_size == 0 and not list_backups(study)
+    if list_backups(study):
         raise NeedsRestore(
             f"The study {study.path} is gone. “fundus-viewer restore FOLDER” brings back its last backup."
         )
@@ -81,15 +115,8 @@ def _in_current_format(study: Study) -> Study:
     return study
 
 
-def _take_over_settings(study: Study, other: Study) -> None:
-    """All of them, also those of a later version, and the secret behind the pseudonyms."""
-    properties = other.properties()
-    # A name with a space is a note on one grader or file, such as where they left off.
-    study.set(**{name: properties[name] for name in properties if name not in ("id", "root") and " " not in name})
-
-
 def _create(study: Study, with_style: bool) -> None:
-    """One that carries on other studies does not turn their style on unasked."""
+    """One that carries on another study does not turn its style on unasked."""
     try:
         study.path.parent.mkdir(parents=True, exist_ok=True)
         if study.path == locating.in_data_folder(study.root):
@@ -99,29 +126,11 @@ def _create(study: Study, with_style: bool) -> None:
     with transaction(study.path, "rwc") as db:
         if not single_value(db, "SELECT 1 FROM sqlite_master"):  # another process may have been quicker
             create_schema(db)
-            write_properties(db, {"id": uuid.uuid4().hex, "secret": secrets.token_hex(16), "root": str(study.root)})
-            if with_style:
-                write_properties(db, {"style": True})
+            identity = {"id": uuid.uuid4().hex, "secret": secrets.token_hex(16), "root": str(study.root)}
+            properties.write_uncounted(db, identity | {"style": True} if with_style else identity)
 
 
 def _list_first_files(study: Study) -> None:
-    files = [file._replace(path=study.scope + file.path) for file in islice(scan(study.folder), FIRST_FILES)]
+    found = islice(scan(study.folder, study.nested_in_folder), FIRST_FILES)
     with study.writing() as db:
-        add_files(db, files)
-
-
-def _absorb(study: Study, other: Study) -> bool:
-    """False when there is nothing new in it since the last time."""
-    if not other.path.stat().st_size:
-        return False
-    check(other.path, thoroughly=False)
-    if Outbox(other).has_letters() and locating.can_write(other.path):
-        back_up_and_migrate(other)
-        Outbox(other).deliver()
-    status = other.path.stat()
-    key, state = f"absorbed {locating.place_key(other.path)}", [status.st_size, status.st_mtime_ns]
-    if study.get(key) == state:
-        return False
-    merge(study, other, subfolder=locating.scope_of(other.root, study.root))
-    study.set(**{key: state})
-    return True
+        add_files(db, [file._replace(path=study.scope + file.path) for file in found])

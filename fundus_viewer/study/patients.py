@@ -9,7 +9,7 @@ from fundus_viewer.anatomy.analysis import Eye, other_eye
 from fundus_viewer.study.entries import photos_of_both_eyes
 from fundus_viewer.study.rows import Row
 
-Owner = tuple[str, str]
+Owner = tuple[str, str, str]  # the study's home, what stands for the patient, and its value
 UNDATED = ""
 STYLE_STRETCH = (0.6, 1.25)  # what one style does to differences, at the least and the most
 
@@ -51,20 +51,30 @@ def best_photo(rows: Iterable[Row]) -> Row:
 
 def owner(row: Row) -> Owner:
     """Whose eye it is. Where the patient is unknown, only the two eyes of one photo belong together."""
-    return ("patient", row.facts.patient) if row.facts.patient else ("photo", row.entry.path)
+    home, path = row.entry.place
+    return (home, "patient", row.facts.patient) if row.facts.patient else (home, "photo", path)
+
+
+def _picture(row: Row) -> tuple[str, str]:
+    return row.entry.home, row.entry.picture
 
 
 class Patients:
     def __init__(self, rows: Sequence[Row]) -> None:
         # By whose eye it is, then by visit.
         self._photos: dict[tuple[Owner, Eye], dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
-        self._copies: dict[str, list[Row]] = defaultdict(list)
+        self._copies: dict[tuple[str, str], list[Row]] = defaultdict(list)
+        self._graded_and_gone: set[tuple[str, str]] = set()  # places
         of_both_eyes = photos_of_both_eyes(row.entry for row in rows)
         for row in rows:
-            if row.eye and (row.facts.patient or row.entry.path in of_both_eyes):
+            if row.entry.missing:  # it stands for nothing
+                if row.grader:
+                    self._graded_and_gone.add(row.entry.place)
+                continue
+            if row.eye and (row.facts.patient or row.entry.place in of_both_eyes):
                 self._photos[owner(row), row.eye][row.facts.visit].append(row)
-            if row.entry.fingerprint and not row.entry.missing:
-                self._copies[row.entry.picture].append(row)
+            if row.entry.fingerprint:
+                self._copies[_picture(row)].append(row)
         self._best = {
             eye: {visit: best_photo(photos) for visit, photos in visits.items()} for eye, visits in self._photos.items()
         }
@@ -76,7 +86,7 @@ class Patients:
 
     def fellow(self, row: Row) -> Row | None:
         """The other eye at the same visit. Undated photos pair up only when each eye has just one."""
-        if row.eye is None:
+        if row.eye is None or row.entry.missing:
             return None
         this, other = (owner(row), row.eye), (owner(row), other_eye(row.eye))
         if other not in self._best:
@@ -92,21 +102,27 @@ class Patients:
 
     def stands_for_visit(self, row: Row) -> bool | None:
         best = self._best_photos(row, row.eye).get(row.facts.visit)
-        return None if best is None or row.facts.visit == UNDATED else best.id == row.id
+        if row.facts.visit == UNDATED or not (best or row.entry.missing):
+            return None
+        return best is not None and best.id == row.id
 
     def change(self, row: Row) -> Difference | None:
         """Since the eye's first measured visit."""
-        if row.facts.visit == UNDATED:
+        if row.facts.visit == UNDATED or row.entry.missing:
             return None
         first = next((visit for visit in self.visits(row) if visit.vcdr is not None), None)
         return difference(row, first) if first and first.facts.visit != row.facts.visit else None
 
     def copy_of(self, row: Row) -> Row | None:
-        return next((copy for copy in self._copies.get(row.entry.picture, ()) if copy.id != row.id), None)
+        return next((copy for copy in self._copies.get(_picture(row), ()) if copy.id != row.id), None)
 
-    def misfiled(self, row: Row) -> bool:
-        """Whether the same picture is filed under more than one patient."""
-        return row.entry.picture in self._misfiled
+    def warnings(self, row: Row) -> list[str]:
+        warnings = []
+        if self._misfiled and _picture(row) in self._misfiled:
+            warnings.append("the same photo is filed under another patient")
+        if row.entry.place in self._graded_and_gone and not (row.entry.missing or row.reviewed):
+            warnings.append("a picture that was graded under this name is gone, and this is another")
+        return warnings
 
     def _best_photos(self, row: Row, eye: Eye | None) -> dict[str, Row]:
         return self._best.get((owner(row), eye), {}) if eye else {}

@@ -1,13 +1,22 @@
 """Finding the photo that a list or a mask names."""
 
+import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 from fundus_viewer.study.rows import Row
 
-_Index = dict[str, list[Row]]
+
+class _Fit(NamedTuple):
+    """The greater, the better."""
+
+    is_exact: bool
+    has_all_folders: bool
+    folders: int
+    has_extension: bool
 
 
 class NoSuchPhoto(LookupError):
@@ -24,42 +33,53 @@ def composed(text: str) -> str:
 
 
 class PhotoFinder:
-    """By path, else by name, with or without the extension. Letter case counts only where it tells two apart."""
+    """By path, with or without the extension. Letter case counts only where it tells two apart.
 
-    def __init__(self, rows: Sequence[Row]) -> None:
-        self._by_exact_path: _Index = defaultdict(list)
-        self._by_path: _Index = defaultdict(list)
-        self._by_path_without_suffix: _Index = defaultdict(list)
-        self._by_name: _Index = defaultdict(list)
-        self._by_stem: _Index = defaultdict(list)
+    A name may leave out folders, or start above ours. One whose folders contradict the photo's is no match.
+    """
+
+    def __init__(self, rows: Sequence[Row], folder: Path) -> None:
+        self._folder = folder
+        self._by_name: dict[str, list[Row]] = defaultdict(list)
+        self._by_stem: dict[str, list[Row]] = defaultdict(list)
+        self._subfolders: set[str] = set()
         for row in rows:
+            *folders, name = _parts(row.file)
+            self._subfolders.update(folders)
             if not row.entry.missing:
-                path = PurePosixPath(composed(row.file).casefold())
-                self._by_exact_path[composed(row.file)].append(row)
-                self._by_path[str(path)].append(row)
-                self._by_path_without_suffix[str(path.with_suffix(""))].append(row)
-                self._by_name[path.name].append(row)
-                self._by_stem[path.stem].append(row)
+                self._by_name[name].append(row)
+                self._by_stem[name.rpartition(".")[0] or name].append(row)
 
     def find(self, name: str, excluding: str = "") -> list[Row]:
         """The photo's rows: two for a photo of both eyes."""
-        for index, key in self._lookups(name):
-            rows = [row for row in index.get(key, ()) if row.file != excluding]
-            files = sorted({row.file for row in rows})
-            if len(files) > 1:
-                raise SeveralPhotos(f"“{name}” could be {' or '.join(files[:3])}")
-            if files:
-                return rows
-        raise NoSuchPhoto(f"no photo is named like “{name}”")
-
-    def _lookups(self, name: str) -> Iterator[tuple[_Index, str]]:
-        """From the most literal reading of the name to the loosest."""
         path = composed(name).replace("\\", "/").removeprefix("./")
-        yield self._by_exact_path, path
-        parts = path.casefold().split("/")
-        for start in range(len(parts)):  # the name may start above our folder
-            tail = "/".join(parts[start:])
-            yield self._by_path, tail
-            yield self._by_path_without_suffix, tail
-        yield self._by_name, parts[-1]
-        yield self._by_stem, parts[-1]
+        *folders, file_name = _parts(path)
+        alike = [*self._by_name.get(file_name, ()), *self._by_stem.get(file_name, ())]
+        fits = {row.file: self._fit(row, path, folders, file_name) for row in alike if row.file != excluding}
+        best = max(filter(None, fits.values()), default=None)
+        if best is None:
+            elsewhere = f"; {min(fits)} lies in another folder" if fits else ""
+            raise NoSuchPhoto(f"no photo is named like “{name}”{elsewhere}")
+        files = sorted(file for file, fit in fits.items() if fit == best)
+        if len(files) > 1:
+            raise SeveralPhotos(f"“{name}” could be {' or '.join(files[:3])}")
+        return [row for row in alike if row.file == files[0]]
+
+    def _fit(self, row: Row, path: str, named_folders: list[str], file_name: str) -> _Fit | None:
+        *folders, name = _parts(row.file)
+        if any(named != ours for named, ours in zip(reversed(named_folders), reversed(folders), strict=False)):
+            return None
+        has_all = len(named_folders) >= len(folders)
+        if len(named_folders) > len(folders) and self._is_another_folder(path.split("/")[-len(folders) - 2]):
+            return None
+        return _Fit(composed(row.file) == path, has_all, len(folders) if has_all else 0, name == file_name)
+
+    def _is_another_folder(self, name: str) -> bool:
+        """Where ours should stand in a path. On another computer, ours may well have had another name."""
+        if name.casefold() in (composed(self._folder.name).casefold(), "", ".", ".."):
+            return False
+        return name.casefold() in self._subfolders or os.path.isdir(self._folder.parent / name)
+
+
+def _parts(path: str) -> list[str]:
+    return composed(path).casefold().split("/")

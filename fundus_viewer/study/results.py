@@ -13,6 +13,7 @@ from fundus_viewer.photos.photo import Photo
 from fundus_viewer.study.entries import UNCHECKED, Entry
 from fundus_viewer.study.storage.encoding import encode
 from fundus_viewer.study.storage.entry_table import read_entries, remove_if_untouched, write_analysis, write_entries
+from fundus_viewer.study.storage.miniature_table import add_miniatures
 from fundus_viewer.study.storage.revision_table import IS_DECIDED, IS_HEAD, read_revisions
 from fundus_viewer.study.store import Study
 
@@ -22,7 +23,7 @@ def store_results(study: Study, model: str, results: Iterable[tuple[Entry, Outco
     stored = []
     with study.writing() as db:
         for asked, outcome in results:
-            of_file = read_entries(db, "path = ? AND NOT missing", asked.path)
+            of_file = read_entries(db, "path = ? AND NOT missing", asked.path, home=study.home)
             if asked.id not in [entry.id for entry in of_file]:
                 continue  # moved or replaced since it was asked for
             photo, error = outcome.photo, outcome.error
@@ -33,6 +34,8 @@ def store_results(study: Study, model: str, results: Iterable[tuple[Entry, Outco
                 entries = [replace(entry, size=UNCHECKED) for entry in of_file]
             else:
                 entries = _store_analyses(db, model, {entry.part: entry for entry in of_file}, photo, outcome.analyses)
+            if photo and outcome.miniature:
+                add_miniatures(db, {photo.fingerprint: outcome.miniature})
             write_entries(db, entries)
             stored += entries
     return stored

@@ -4,6 +4,7 @@ import unicodedata
 import uuid
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import Literal
 
 from msgspec import Struct
@@ -31,6 +32,7 @@ FINDINGS = {
     "refer": "Refer",
 }
 MAX_NOTE = 1000
+REMARKS = ("tilted", "eye", "disc_size", "flagged", "findings", "ruled_out", "note")  # these hold at once, final or not
 
 
 class Grading(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="grading"):
@@ -41,6 +43,7 @@ class Grading(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="gradin
     marks: Marks | None = None
     stretch: float = 1.0  # the photo's, as it was known when the marks were drawn
     measurements: Measurements | None = None  # derived from those two, and never stored in a revision
+    first_drawn: str = ""  # those marks as adjudications know them, once their photo has been turned or resized
     started_from: StartedFrom = ""  # whose marks were on show
     model: str = ""
     style: str = ""
@@ -48,11 +51,14 @@ class Grading(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="gradin
     disc_missed: bool = False  # the model had not found this disc
     pointed_analysis: Analysis | None = None  # of the place that the grader clicked
     in_grid: bool = False
+    findings_unknown: bool = False  # as for an imported mask: nobody has looked for them
+    standing: "Grading | None" = None  # a draft's: the final grading that counts until this one is accepted
     tilted: bool | None = None
     eye: Eye | None = None
     disc_size: DiscSize | None = None
     flagged: bool = False
     findings: tuple[str, ...] = ()
+    ruled_out: tuple[tuple[str, str], ...] = ()  # an adjudication's: each finding, with the grader who saw it
     note: str = ""
     settles: tuple[str, ...] = ()  # an adjudication's: the outcomes that it ruled on
 
@@ -61,19 +67,46 @@ class Grading(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="gradin
         return self.status in FINAL
 
     @property
+    def is_examined(self) -> bool:
+        """Whether a finding that is not marked is absent."""
+        return self.status in ACCEPTED_OR_CORRECTED and not (self.in_grid or self.findings_unknown)
+
+    @property
+    def has_remarks(self) -> bool:
+        return _remarks_of(self) != _NO_REMARKS
+
+    @property
+    def in_force(self) -> "Grading":
+        return self.standing.with_remarks_of(self) if self.standing else self
+
+    @property
     def vcdr(self) -> float | None:
         return self.measurements.vcdr if self.measurements else None
 
     def redrawn(self, marks: Marks | None, stretch: float, status: GradingStatus = "draft") -> "Grading":
         """An ungradable eye, and one that is reset, have no marks."""
         drawn = replace(self, status=status, reason="", marks=marks, stretch=stretch if marks else 1.0, in_grid=False)
-        return drawn.measured()
+        return replace(drawn, first_drawn="").measured()
+
+    def following(self, earlier: Iterable["Grading"]) -> "Grading":
+        """A draft never displaces a final grading."""
+        finals = [each.in_force for each in earlier if each.in_force.is_final] if self.status == "draft" else []
+        return replace(self, standing=finals[0].with_remarks_of(UNTOUCHED) if finals else None)
+
+    def with_remarks_of(self, other: "Grading") -> "Grading":
+        return replace(self, **{name: getattr(other, name) for name in REMARKS})
 
     def measured(self) -> "Grading":
-        return replace(self, measurements=measure(self.marks, self.stretch) if self.marks else None)
+        measurements = measure(self.marks, self.stretch) if self.marks else None
+        return replace(self, measurements=measurements, standing=self.standing and self.standing.measured())
+
+    def unmeasured(self) -> "Grading":
+        return replace(self, measurements=None, standing=self.standing and self.standing.unmeasured())
 
 
 UNTOUCHED = Grading()
+_remarks_of = attrgetter(*REMARKS)
+_NO_REMARKS = _remarks_of(UNTOUCHED)
 FACT_NAMES = ("patient", "eye", "visit")
 
 
@@ -87,6 +120,8 @@ class Facts(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="facts"):
     visit: str = ""
     visit_source: str = ""
     left_out: bool = False  # of retraining
+    pattern: str = ""  # by which those from the file name were read, and how its dates were
+    day_first: bool | None = None
 
     def source_of(self, name: str) -> str:
         return getattr(self, f"{name}_source")
@@ -157,6 +192,15 @@ def own_heads(heads: Sequence[Revision], line: Line, grader: str) -> list[Revisi
 def own_grading(heads: Sequence[Revision], line: Line, grader: str) -> Grading:
     own = own_heads(heads, line, grader)
     return own[0].grading if own else UNTOUCHED
+
+
+def in_force(heads: Sequence[Revision], line: Line) -> list[Revision]:
+    """A line's heads, by grader. A draft gives way to the final grading behind it, unless another copy has a newer."""
+    on_line = sorted((head for head in heads if head.line == line), key=lambda head: (head.grader, head.id))
+    for number, head in enumerate(on_line):
+        if head.grading.standing and not any(own.grading.is_final for own in own_heads(heads, line, head.grader)):
+            on_line[number] = replace(head, state=head.grading.in_force)
+    return on_line
 
 
 def with_revisions(heads: Sequence[Revision], revisions: Iterable[Revision]) -> list[Revision]:

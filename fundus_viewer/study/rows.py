@@ -1,7 +1,7 @@
 """An eye as lists and reports show it: its entry, the model's proposal and people's decisions put together."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, get_args
 
 from msgspec import Struct
@@ -10,13 +10,14 @@ from msgspec.structs import replace
 from fundus_viewer.anatomy.analysis import DOUBTFUL, Eye
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.measures import DiscSize, Measurements, disc_size
-from fundus_viewer.photos.photo import NO_METADATA, Metadata
+from fundus_viewer.photos.photo import NO_METADATA
 from fundus_viewer.photos.tables import parse_eye
 from fundus_viewer.study.entries import Entry, name_order
+from fundus_viewer.study.facts import NO_FACTS, combined_facts, with_metadata
 from fundus_viewer.study.perspective import SEES_ALL, Perspective, Viewer
 from fundus_viewer.study.proposal import Proposal, in_style, propose, propose_plainly
-from fundus_viewer.study.revisions import FACT_NAMES, FINAL, Facts, Grading, Revision
-from fundus_viewer.study.ruling import NO_RULING, Rule, combined_facts, final_ruling
+from fundus_viewer.study.revisions import FINAL, Facts, Grading, Revision
+from fundus_viewer.study.ruling import NO_RULING, Rule, Ruling, rule_on, with_means
 from fundus_viewer.study.settings import Settings
 from fundus_viewer.study.store import Study
 from fundus_viewer.study.teaching import Teaching
@@ -25,14 +26,13 @@ from fundus_viewer.style.lessons import is_unmoved
 Status = Literal["pending", "automatic", "draft", "accepted", "corrected", "disputed", "ungradable", "failed"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 _REVIEWED = frozenset([*FINAL, "disputed"])
-_NO_FACTS = Facts()
 _EYE_IN_NAME = re.compile(r"(?<![a-z])(od|os|left|right)(?![a-z])")
 
 
 class Row(Struct, frozen=True, kw_only=True, gc=False):
     entry: Entry
     perspective: Perspective
-    id: str  # these two are the entry's, or their pseudonyms
+    id: str  # the entry's key; an export may put other names in these two
     file: str  # relative to the open folder
     status: Status
     reason: str
@@ -41,9 +41,12 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
     grading: Grading
     grader: str
     rule: Rule
+    ruling: Ruling  # what else there is to say of how the grading came about
     facts: Facts  # with the file's own metadata, where nobody has said otherwise
     eye: Eye | None
     eye_source: str
+    study: str = ""  # the entry's home, or its pseudonym
+    visit_id: str = ""  # only in an export with pseudonyms
 
     @property
     def settings(self) -> Settings:
@@ -52,6 +55,15 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
     @property
     def reviewed(self) -> bool:
         return self.status in _REVIEWED
+
+    @property
+    def awaits_review(self) -> bool:
+        """Nobody can review a photo that is gone or cannot be read."""
+        return not (self.reviewed or self.entry.missing or self.entry.error)
+
+    @property
+    def needs_ruling(self) -> str:
+        return "; ".join(self.ruling.questions)
 
     @property
     def marks(self) -> Marks | None:
@@ -72,6 +84,11 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
     @property
     def model(self) -> str:
         return self.proposal.model if self.proposal else ""
+
+    @property
+    def models(self) -> list[str]:
+        """Those behind the row. After a merge, its graders may have had another's proposal than the study has."""
+        return sorted({self.model, *self.ruling.models} - {""})
 
     @property
     def model_vcdr(self) -> float | None:
@@ -124,7 +141,7 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
     def tilted(self) -> bool | None:
         if self.measurements and self.grading.tilted is not None:
             return self.grading.tilted
-        return self.model_says_tilted
+        return None if self.ruling.tilt_is_open else self.model_says_tilted
 
     @property
     def mm_per_pixel(self) -> float | None:
@@ -163,12 +180,15 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
 
 def make_row(entry: Entry, heads: Sequence[Revision], perspective: Perspective) -> Row:
     """From those of the heads that the viewer may see."""
-    [row] = make_rows([entry], {entry.id: heads}, perspective)
+    [row] = make_rows([entry], {entry.key: heads}, perspective)
     return row
 
 
-def make_rows(entries: Iterable[Entry], heads: Mapping[str, Sequence[Revision]], perspective: Perspective) -> list[Row]:
-    rows = [_plain_row(entry, heads.get(entry.id, ()), perspective) for entry in entries]
+def make_rows(entries: Sequence[Entry], heads: Mapping[str, Sequence[Revision]], perspective: Perspective) -> list[Row]:
+    seen = [perspective.viewer.sees(heads.get(entry.key, ())) for entry in entries]
+    rulings = [rule_on(of_entry, perspective.settings) if of_entry else NO_RULING for of_entry in seen]
+    rulings = with_means(rulings, [entry.summary.stretch for entry in entries])
+    rows = [_plain_row(*parts, perspective) for parts in zip(entries, seen, rulings, strict=True)]
     return restyled(rows, perspective) if perspective.style.lessons else rows
 
 
@@ -182,12 +202,10 @@ def restyled(rows: Sequence[Row], perspective: Perspective) -> list[Row]:
     return changed
 
 
-def _plain_row(entry: Entry, heads: Sequence[Revision], perspective: Perspective) -> Row:
-    ruling, facts = NO_RULING, _NO_FACTS
-    if heads := perspective.viewer.sees(heads):
-        ruling, facts = final_ruling(heads, perspective.settings, entry.summary.stretch), combined_facts(heads)
+def _plain_row(entry: Entry, heads: Sequence[Revision], ruling: Ruling, perspective: Perspective) -> Row:
+    facts = combined_facts(heads) if heads else NO_FACTS
     if entry.metadata != NO_METADATA:
-        facts = _with_metadata(facts, entry.metadata)
+        facts = with_metadata(facts, entry.metadata)
     grading = ruling.grading
     proposal = propose_plainly(entry, perspective, grading=grading)
     status, reason, measurements = _standing(entry, grading, proposal)
@@ -195,8 +213,8 @@ def _plain_row(entry: Entry, heads: Sequence[Revision], perspective: Perspective
     return Row(
         entry=entry,
         perspective=perspective,
-        id=entry.id,
-        file=entry.path.removeprefix(perspective.scope),
+        id=entry.key,
+        file=entry.home + entry.path.removeprefix(perspective.scope),
         status=status,
         reason=reason,
         measurements=measurements,
@@ -204,17 +222,19 @@ def _plain_row(entry: Entry, heads: Sequence[Revision], perspective: Perspective
         grading=grading,
         grader="; ".join(ruling.graders),
         rule=ruling.rule if grading.status else "",
+        ruling=ruling,
         facts=facts,
         eye=eye,
         eye_source=eye_source,
+        study=entry.home.removesuffix("/"),
     )
 
 
 def row_of_one_grading(entry: Entry, head: Revision, heads: Sequence[Revision], perspective: Perspective) -> Row:
-    """The row as it would be if nobody else had graded the eye."""
+    """The row as it would be if nobody else had graded the eye, and this person never before."""
     facts = [other for other in heads if other.line == "facts"]
-    as_plain_grading = replace(head, line="grading")  # an adjudication alone would have nothing to settle
-    return make_row(entry, [as_plain_grading, *facts], perspective)
+    alone = replace(head, line="grading", state=replace(head.grading, standing=None))
+    return make_row(entry, [alone, *facts], perspective)
 
 
 def load_rows(study: Study, viewer: Viewer = SEES_ALL) -> list[Row]:
@@ -250,10 +270,3 @@ def _eye(grading: Grading, facts: Facts, proposal: Proposal | None) -> tuple[Eye
     if proposal and proposal.plain.eye:
         return proposal.plain.eye, "pixels"
     return None, ""
-
-
-def _with_metadata(facts: Facts, metadata: Metadata) -> Facts:
-    for name in FACT_NAMES:
-        if (value := getattr(metadata, name)) and not getattr(facts, name):
-            facts = facts.with_fact(name, value, "DICOM")
-    return facts

@@ -4,27 +4,26 @@ import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
-
 from fundus_viewer.anatomy.analysis import Analysis
+from fundus_viewer.errors import FundusError
+from fundus_viewer.files import written_aside
 from fundus_viewer.photos.photo import Photo
 from fundus_viewer.photos.reading import ANALYSIS_SIDE, read_photo
 from fundus_viewer.study.entries import UNCHECKED, Entry
 from fundus_viewer.study.perspective import SEES_ALL, Perspective, Viewer
 from fundus_viewer.study.revisions import Revision
 from fundus_viewer.study.settings import Settings
-from fundus_viewer.study.storage import entry_table, revision_table
+from fundus_viewer.study.storage import entry_table, properties, revision_table
 from fundus_viewer.study.storage.database import AMONG, StudyUnavailable, connect, single_value, transaction
-from fundus_viewer.study.storage.encoding import Record, decode, seal
+from fundus_viewer.study.storage.encoding import Record, decode, encode, seal
 from fundus_viewer.study.storage.revision_table import IS_DECIDED, IS_HEAD
 
 MEASURED_AT_A_TIME = 500  # other writers wait for no longer than that takes
-_IN_SCOPE = "substr(path, 1, length(?1)) = ?1"
 
 
 class StandIn(NamedTuple):
@@ -42,10 +41,17 @@ class Study:
     root: Path
     scope: str = ""  # empty, or a relative path that ends in "/"
     stand_in: StandIn | None = None
+    nested: tuple[str, ...] = ()  # the subfolders that have studies of their own, given as the scope is
+    home: str = ""  # where a folder further up is open: the root as seen from there
 
     @property
     def folder(self) -> Path:
         return self.root / self.scope
+
+    @property
+    def nested_in_folder(self) -> list[str]:
+        """Those in the open folder, as seen from there."""
+        return [subfolder.removeprefix(self.scope) for subfolder in self.nested if subfolder.startswith(self.scope)]
 
     @property
     def models(self) -> Path:
@@ -54,6 +60,10 @@ class Study:
     @property
     def backups(self) -> Path:
         return self.path.with_suffix(".backups")
+
+    @property
+    def spare_settings(self) -> Path:
+        return self.path.with_suffix(".settings.json")
 
     def reading(self) -> AbstractContextManager[sqlite3.Connection]:
         return connect(self.stand_in.path if self.stand_in else self.path)
@@ -86,49 +96,47 @@ class Study:
 
     def set(self, **values: Any) -> None:
         with self.writing() as db:
-            write_properties(db, values)
+            has_settings = properties.write(db, values)
+        if has_settings:
+            self.keep_spare_settings()
 
-    def properties(self) -> dict[str, Any]:
+    def keep_spare_settings(self) -> None:
+        """Backups are made too seldom for these: a study that comes back unmasked does harm."""
         with self.reading() as db:
-            return {name: json.loads(value) for name, value in db.execute("SELECT name, value FROM properties")}
+            spare = encode(properties.read_settings(db))
+        with suppress(FundusError), written_aside(self.spare_settings) as scratch:
+            scratch.write_bytes(spare)
+
+    def all_properties(self) -> dict[str, Any]:
+        with self.reading() as db:
+            return properties.read(db)
 
     def settings(self) -> Settings:
-        names = json.dumps([field.name for field in fields(Settings)])
         with self.reading() as db:
-            stored = db.execute(f"SELECT name, value FROM properties WHERE name {AMONG}", [names]).fetchall()
-        return Settings(**{name: json.loads(value) for name, value in stored})
+            return Settings(**properties.read(db, [field.name for field in fields(Settings)]))
 
     def perspective(self, viewer: Viewer = SEES_ALL) -> Perspective:
         """Without a style; `Teaching` gives that."""
         return Perspective(self.settings(), self.scope, viewer)
 
     def entries(self, limit: int = -1) -> list[Entry]:
-        with self.reading() as db:
-            return entry_table.read_entries(db, _IN_SCOPE, self.scope, limit=limit)
+        return self._entries("instr(path, ?) = 1", self.scope, limit=limit)
 
     def graded_entries(self) -> list[Entry]:
         """Whose marks somebody has ever touched, also outside the open folder."""
-        with self.reading() as db:
-            return entry_table.read_entries(db, "id IN (SELECT entry FROM revisions WHERE decides)")
+        return self._entries("id IN (SELECT entry FROM revisions WHERE decides)")
 
-    def graded_but_unanalysed(self, limit: int) -> list[str]:
-        """Their paths."""
-        query = (
-            "SELECT path FROM entries WHERE id IN (SELECT entry FROM revisions WHERE decides) AND model = '' LIMIT ?"
-        )
-        with self.reading() as db:
-            return [path for (path,) in db.execute(query, [limit])]
+    def graded_but_unanalysed(self, limit: int) -> list[Entry]:
+        return self._entries("model = '' AND id IN (SELECT entry FROM revisions WHERE decides)", limit=limit)
 
     def entry(self, entry_id: str) -> Entry | None:
-        with self.reading() as db:
-            return next(iter(entry_table.read_entries(db, "id = ?", entry_id)), None)
+        return next(iter(self._entries("id = ?", entry_id)), None)
 
     def backlog(self, model: str) -> list[Entry]:
         """Entries that this model has yet to see. What a grader has worked on is analysed once only."""
-        condition = f"""{_IN_SCOPE} AND NOT missing AND tried != ?2
+        condition = f"""instr(path, ?1) = 1 AND NOT missing AND tried != ?2
             AND (tried = '' OR error = '') AND (model = '' OR NOT {IS_DECIDED})"""
-        with self.reading() as db:
-            return entry_table.read_entries(db, condition, self.scope, model)
+        return self._entries(condition, self.scope, model)
 
     def distrust(self, entry: Entry) -> None:
         """Have the next scan look at the file's content, although its size and date are as before."""
@@ -140,7 +148,7 @@ class Study:
             return entry_table.read_analysis(db, entry_id)
 
     def heads(self, entry_ids: list[str] | None = None) -> dict[str, list[Revision]]:
-        """The revisions that nothing has followed, by entry: of these, or of all."""
+        """The revisions that nothing has followed, by their entry's key: of these ids, or of all."""
         with self.reading() as db:
             if entry_ids is None:
                 revisions = revision_table.read_revisions(db, IS_HEAD)
@@ -148,11 +156,11 @@ class Study:
                 revisions = revision_table.read_revisions(db, f"entry {AMONG} AND {IS_HEAD}", json.dumps(entry_ids))
         heads = defaultdict(list)
         for revision in revisions:
-            heads[revision.entry].append(revision)
+            heads[self.home + revision.entry].append(revision)
         return dict(heads)
 
     def heads_of(self, entry_id: str) -> list[Revision]:
-        return self.heads([entry_id]).get(entry_id, [])
+        return self.heads([entry_id]).get(self.home + entry_id, [])
 
     def revisions(self, entry_id: str | None = None) -> list[Revision]:
         """Every revision, or every one of an entry, each after its parents."""
@@ -165,6 +173,10 @@ class Study:
         with self.reading() as db:
             return db.execute("SELECT count(*) FROM revisions").fetchone()[0]
 
+    def revision_ids(self, below: str = "") -> frozenset[str]:
+        with self.reading() as db:
+            return frozenset(revision_table.revision_ids(db, below))
+
     def append(self, revisions: Iterable[Revision]) -> None:
         with self.writing() as db:
             revision_table.add_revisions(db, map(seal, revisions))
@@ -173,6 +185,11 @@ class Study:
         """For each picture that a retraining run of release 0.3.0 used: whether it was held out, or learned from."""
         with self.reading() as db:
             return {picture: bool(held) for picture, held in db.execute("SELECT picture, held FROM held_out")}
+
+    def known_masks(self) -> dict[str, bool]:
+        """By the digest of its pixels, each mask that has left or entered the study: whether it was exported."""
+        with self.reading() as db:
+            return {digest: bool(ours) for digest, ours in db.execute("SELECT digest, is_ours FROM known_masks")}
 
     def cache_measurements(self) -> None:
         """Store what each read would else work out anew, as after a migration or a change of definition."""
@@ -186,10 +203,14 @@ class Study:
                 with self.writing() as db:
                     cache(db, missing[start : start + MEASURED_AT_A_TIME])
 
+    def _entries(self, condition: str, *parameters: object, limit: int = -1) -> list[Entry]:
+        with self.reading() as db:
+            entries = entry_table.read_entries(db, condition, *parameters, limit=limit, home=self.home)
+        return [entry for entry in entries if not entry.path.startswith(self.nested)] if self.nested else entries
 
-def write_properties(db: sqlite3.Connection, values: Mapping[str, Any]) -> None:
-    rows = [(name, json.dumps(msgspec.to_builtins(value))) for name, value in values.items()]
-    db.executemany("REPLACE INTO properties (name, value) VALUES (?, ?)", rows)
+
+def write_known_masks(db: sqlite3.Connection, masks: Mapping[str, bool]) -> None:
+    db.executemany("INSERT OR IGNORE INTO known_masks (digest, is_ours) VALUES (?, ?)", masks.items())
 
 
 def write_held_out(db: sqlite3.Connection, held: Mapping[str, bool]) -> None:

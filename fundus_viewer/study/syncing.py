@@ -14,6 +14,8 @@ from fundus_viewer.photos.reading import read_photo
 from fundus_viewer.photos.scanning import PhotoFile, scan
 from fundus_viewer.progress import Progress, Reporter, silent
 from fundus_viewer.study.entries import UNCHECKED, Entry
+from fundus_viewer.study.renaming import follow_names
+from fundus_viewer.study.saved_again import saved_again
 from fundus_viewer.study.storage.database import AMONG, StudyUnavailable
 from fundus_viewer.study.storage.entry_table import add_entries, read_entries, remove_if_untouched, write_entries
 from fundus_viewer.study.store import Study
@@ -44,13 +46,14 @@ def sync(study: Study, report: Reporter = silent) -> bool:
     """Add new files, follow moved ones and mark the missing. True when anything changed."""
     if not study.root.is_dir():
         raise StudyUnavailable(f"The folder {study.root} is gone.")
-    files = {file.path: file for file in map(_storable, scan(study.root))}
+    files = {file.path: file for file in map(_storable, scan(study.root, study.nested))}
     settled_paths, loose = _sorted_out(study, files)
     files = {path: file for path, file in files.items() if path not in settled_paths}
     if not files and not loose:
         return False
     photos = _identify(study, files, report) if any(entry.fingerprint for entry in loose) else {}
     found_again = _find_again(loose, files, photos)
+    found_again += _saved_again(study, loose, found_again, files)
     found_ids, found_paths = {entry.id for entry in found_again}, {entry.path for entry in found_again}
     lost = [entry for entry in loose if entry.id not in found_ids]
     with study.writing() as db:
@@ -65,6 +68,7 @@ def sync(study: Study, report: Reporter = silent) -> bool:
                 remove_if_untouched(db, entry.id)
         add_files(db, (file for file in files.values() if file.path not in found_paths))
         _take_over_copies(db, lost, settled_paths)
+        follow_names(db, [entry.id for entry in loose])
         return db.total_changes > 0
 
 
@@ -137,6 +141,12 @@ def _find_again(loose: list[Entry], files: dict[str, PhotoFile], photos: dict[st
                 found += [_at_file(entry.identified(photo, len(eyes)), files[path]) for entry in eyes]
                 del waiting[path]
     return found
+
+
+def _saved_again(study: Study, loose: list[Entry], found: list[Entry], files: dict[str, PhotoFile]) -> list[Entry]:
+    found_ids, found_paths = {entry.id for entry in found}, {entry.path for entry in found}
+    lost = [entry for entry in loose if entry.id not in found_ids and entry.fingerprint]
+    return [_at_file(entry, files[entry.path]) for entry in saved_again(study, lost, files.keys() - found_paths)]
 
 
 def _take_over_copies(db: sqlite3.Connection, lost: list[Entry], settled_paths: Container[str]) -> None:

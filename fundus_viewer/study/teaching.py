@@ -10,9 +10,10 @@ from operator import attrgetter
 
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.study.entries import Entry
+from fundus_viewer.study.facts import combined_facts
 from fundus_viewer.study.perspective import SEES_ALL, Perspective, Viewer
 from fundus_viewer.study.revisions import ACCEPTED_OR_CORRECTED, Grading, Revision
-from fundus_viewer.study.ruling import combined_facts, final_ruling
+from fundus_viewer.study.ruling import Ruling, rule_on, with_means
 from fundus_viewer.study.store import Study
 from fundus_viewer.style.eyes import can_be_styled
 from fundus_viewer.style.lessons import Lesson, labels_digest, lesson_from, picture_digest
@@ -40,8 +41,12 @@ class _Taught:
     """An eye that can give a lesson. In a large study, few are asked to."""
 
     entry: Entry
-    graded: Marks
-    shown: Marks | None
+    ruling: Ruling
+
+    @cached_property
+    def grading(self) -> Grading:
+        [ruling] = with_means([self.ruling], [self.entry.summary.stretch])
+        return ruling.grading
 
     @cached_property
     def picture(self) -> str:
@@ -55,7 +60,9 @@ class _Taught:
 
     @cached_property
     def lesson(self) -> Lesson:
-        return lesson_from(self.entry.model, self.entry.picture, self.entry.summary, self.graded, self.shown)
+        entry, grading = self.entry, self.grading
+        assert grading.marks is not None
+        return lesson_from(entry.model, entry.picture, entry.summary, grading.marks, marks_on_show(grading))
 
 
 class Teaching:
@@ -75,24 +82,27 @@ class Teaching:
             self._stored = study.record("frozen_lessons", dict[str, list[Lesson]], {}).get(learner, [])
         elif is_on and learner == EVERYONE:
             self._stored = stored_lessons(study)
+        self._stored_pictures = {lesson.picture for lesson in self._stored}
         if self._is_learning:
             entries = study.graded_entries()
             heads = study.heads([entry.id for entry in entries]) if heads is None else heads
             for entry in entries:
-                self.take(entry, heads.get(entry.id, ()))
+                self.take(entry, heads.get(entry.key, ()))
 
     def take(self, entry: Entry, heads: Sequence[Revision]) -> None:
         """An entry's heads as they now stand."""
         if not (self._is_learning and any(head.line != "facts" for head in heads)):
             return
-        grading = final_ruling(self._viewer.sees(heads), self._settings, entry.summary.stretch).grading
-        marks = grading.marks if teaches_style(grading) and not combined_facts(heads).left_out else None
-        if self._stored:
-            before = self._graded.pop(entry.id, None)
-            if grading.status:
-                self._graded[entry.id] = picture_digest(entry.picture), labels_digest(marks) if marks else ""
+        ruling = rule_on(self._viewer.sees(heads), self._settings)
+        teaches = teaches_style(ruling.grading) and not combined_facts(heads).left_out
+        taught = _Taught(entry, ruling) if teaches else None
+        if self._stored and (picture := picture_digest(entry.picture)) in self._stored_pictures:
+            before, marks = self._graded.pop(entry.id, None), taught and taught.grading.marks
+            if ruling.grading.status:
+                self._graded[entry.id] = picture, labels_digest(marks) if marks else ""
             self._is_stale |= self._graded.get(entry.id) != before
-        taught = _Taught(entry, marks, marks_on_show(grading)) if marks and can_be_styled(entry.summary) else None
+        if not can_be_styled(entry.summary):
+            taught = None
         if taught != self._taught.get(entry.id):
             self._is_stale = True
             self._taught.pop(entry.id, None)

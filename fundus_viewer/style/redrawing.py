@@ -32,8 +32,7 @@ def redrawn(eyes: PlainEyes, corrections: Corrections, amounts: Floats) -> Redra
 
 def with_cups_inside(outlines: Redrawn) -> Redrawn:
     discs, cups = outlines
-    off_centre = np.hypot(*(cups.centres - discs.centres).T)
-    may_touch = cups.radii.max(axis=1) + off_centre > INSIDE * discs.radii.min(axis=1)
+    may_touch = ~discs.surely_contains(cups, INSIDE)
     near_discs = OutlineStack(discs.centres[may_touch], discs.radii[may_touch])
     room = near_discs.polygons().radii(cups.centres[may_touch], RAYS)
     radii = cups.radii.copy()

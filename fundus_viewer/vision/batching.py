@@ -9,6 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import cv2
 
+from fundus_viewer.photos.miniatures import Miniature
 from fundus_viewer.photos.outcome import Outcome
 from fundus_viewer.photos.photo import Photo, PhotoError
 from fundus_viewer.photos.reading import ANALYSIS_SIDE, read_photo
@@ -73,8 +74,8 @@ def _analyse(analyzer: Analyzer, jobs: list[_Job[Item]]) -> list[tuple[Item, Out
         if len(jobs) > 1:  # one odd picture must not take its batch with it
             return [outcome for job in jobs for outcome in _analyse(analyzer, [job])]
         log.debug("Analysis failed", exc_info=True)
-        return [(jobs[0].item, Outcome(error=PhotoError(f"the analysis broke down ({error})")))]
+        return [(jobs[0].item, Outcome(error=PhotoError(f"the analysis broke down ({error})", transient=True)))]
     return [
-        (item, Outcome(photo=photo.without_pixels(), analyses=analyses))
+        (item, Outcome(photo=photo.without_pixels(), miniature=Miniature.of(photo), analyses=analyses))
         for (item, photo), analyses in zip(jobs, results, strict=True)
     ]

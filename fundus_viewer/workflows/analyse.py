@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from fundus_viewer.progress import Progress, Reporter, silent
 from fundus_viewer.study.backups import back_up
 from fundus_viewer.study.entries import Entry, name_order
-from fundus_viewer.study.opening import absorb_studies_below
+from fundus_viewer.study.folders import Folder
 from fundus_viewer.study.results import store_results
+from fundus_viewer.study.saved_again import keep_miniatures
 from fundus_viewer.study.storage.database import StudyUnavailable
 from fundus_viewer.study.store import Study
 from fundus_viewer.study.syncing import sync
@@ -27,9 +28,15 @@ def refresh(study: Study, report: Reporter = silent) -> bool:
     """Bring the study in line with its folder. True when anything changed."""
     with suppress(StudyUnavailable):  # a study that cannot be written is only slower to read
         study.cache_measurements()
-    absorbed = absorb_studies_below(study)
     synced = sync(study, report)
-    return absorbed or synced
+    with suppress(StudyUnavailable):
+        keep_miniatures(study)
+    return synced
+
+
+def refresh_folder(folder: Folder, report: Reporter = silent) -> bool:
+    changed = [refresh(study, report) for study in folder.studies]
+    return any(changed)
 
 
 def load_analyzer(model: Path, device: str) -> "Analyzer":
@@ -37,6 +44,22 @@ def load_analyzer(model: Path, device: str) -> "Analyzer":
     from fundus_viewer.vision.pipeline.analyzer import Analyzer
 
     return Analyzer(read_model(model), choose_device(device))
+
+
+class Analyzers:
+    """Keeps the last one, since a folder's studies mostly have the same model."""
+
+    def __init__(self, device: str) -> None:
+        self._device = device
+        self._last: Analyzer | None = None
+
+    def has_loaded(self, model: Path) -> bool:
+        return self._last is not None and self._last.model_id == read_description(model).id
+
+    def of(self, model: Path) -> "Analyzer":
+        if self._last is None or not self.has_loaded(model):
+            self._last = load_analyzer(model, self._device)
+        return self._last
 
 
 class Backlog:
@@ -47,7 +70,7 @@ class Backlog:
         never_analysed_first = sorted(entries, key=lambda entry: (entry.model != "", name_order(entry)))
         self._waiting = OrderedDict((entry.path, entry) for entry in never_analysed_first)
         self.total = len(self._waiting)
-        self._first_of_all = study.graded_but_unanalysed(LESSONS_FIRST)
+        self._first_of_all = [entry.path for entry in study.graded_but_unanalysed(LESSONS_FIRST)]
         self.prefer([])
 
     def __len__(self) -> int:
@@ -84,13 +107,14 @@ def work_through(study: Study, backlog: Backlog, analyzer: "Analyzer", report: R
         yield stored
 
 
-def analyse_folder(study: Study, model: str | None = None, device: str = "auto", report: Reporter = silent) -> int:
+def analyse_folder(folder: Folder, model: str | None = None, device: str = "auto", report: Reporter = silent) -> int:
     """Analyse what is new, and what another model analysed but nobody has reviewed. Counts the files."""
-    path = study_model(study, model)
-    refresh(study, report)
-    backlog = Backlog(study, path)
-    if backlog:
-        for _ in work_through(study, backlog, load_analyzer(path, device), report):
-            pass
-    back_up(study)
-    return backlog.total
+    models, analyzers, files = [study_model(study, model) for study in folder.studies], Analyzers(device), 0
+    for study, path in zip(folder.studies, models, strict=True):
+        refresh(study, report)
+        if backlog := Backlog(study, path):
+            for _ in work_through(study, backlog, analyzers.of(path), report):
+                pass
+        back_up(study)
+        files += backlog.total
+    return files

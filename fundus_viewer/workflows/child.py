@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from fundus_viewer.logs import explained
 from fundus_viewer.process_setup import set_up_process
+from fundus_viewer.study.folders import Folder
 from fundus_viewer.study.outbox import Outbox
-from fundus_viewer.study.store import Study
 
 log = logging.getLogger(__name__)
 
@@ -74,9 +74,12 @@ class ChildProcess:
             self._process.kill()
 
 
-def with_saved_edits(work: Callable[..., Any], study: Study, *arguments: Any, report: Callable[[object], None]) -> Any:
-    Outbox(study).deliver()
-    return work(study, *arguments, report=report)
+def with_saved_edits(
+    work: Callable[..., Any], folder: Folder, *arguments: Any, report: Callable[[object], None]
+) -> Any:
+    for study in folder.studies:
+        Outbox(study).deliver()
+    return work(*arguments, report=report)
 
 
 class _Forward(logging.Handler):

@@ -1,10 +1,10 @@
 """The window's engine. It runs in a process of its own, because loading torch would stall the window."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from enum import Enum, auto
 from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from fundus_viewer.anatomy.analysis import Analysis
@@ -13,9 +13,10 @@ from fundus_viewer.errors import FundusError
 from fundus_viewer.progress import Progress
 from fundus_viewer.study.backups import back_up
 from fundus_viewer.study.entries import Entry
+from fundus_viewer.study.folders import Folder
 from fundus_viewer.study.storage.database import StudyUnavailable
 from fundus_viewer.study.store import Study
-from fundus_viewer.workflows.analyse import Backlog, load_analyzer, refresh, work_through
+from fundus_viewer.workflows.analyse import Analyzers, Backlog, refresh_folder, work_through
 from fundus_viewer.workflows.models import study_model
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ class Order(Enum):
 
 
 class AnalyseFirst(NamedTuple):
-    paths: list[str]
+    places: list[tuple[str, str]]  # as entries give them
 
 
 class OutlineAt(NamedTuple):
@@ -59,7 +60,7 @@ class Analysed(NamedTuple):
 
 
 class OutlinedAt(NamedTuple):
-    entry_id: str
+    key: str
     analysis: Analysis
 
 
@@ -72,94 +73,115 @@ class Problem(NamedTuple):
 
 
 class Engine:
-    def __init__(self, study: Study, device: str, requests: Connection, send: Callable[[object], None]) -> None:
-        self._study, self._device, self._requests, self._send = study, device, requests, send
-        self._model: Path | None = None
-        self._analyzer: Analyzer | None = None
-        self._backlog: Backlog | None = None
-        self._first_paths: list[str] = []
-        self._is_due, self._is_cancelled = True, False
+    def __init__(self, folder: Folder, device: str, requests: Connection, send: Callable[[object], None]) -> None:
+        self._folder, self._requests, self._send = folder, requests, send
+        self._analyzers = Analyzers(device)
+        self._backlogs: dict[str, Backlog] = {}  # by the study's home
+        self._first: list[tuple[str, str]] = []
+        self._is_due, self._is_cancelled, self._is_fresh = True, False, True
         self._should_retry = False  # after an error that may pass
-        self._last_problem = ""
+        self._problems: set[str] = set()
 
     def run(self) -> None:
         while True:
-            try:
+            with self._reporting_problems():
                 if self._is_due:
                     self._analyse()
                 elif self._requests.poll(TRANSIENT_ERROR_SECONDS if self._should_retry else BACKUP_SECONDS):
                     self._obey()
                 else:
                     self._is_due = self._should_retry and not self._is_cancelled
-                    back_up(self._study)
-            except FundusError as error:
-                self._should_retry = isinstance(error, StudyUnavailable)
-                if str(error) != self._last_problem:  # not again at each retry
-                    self._last_problem = str(error)
-                    self._send(Problem(str(error)))
+                    self._back_up()
 
-    def _active_analyzer(self) -> "Analyzer":
-        model = study_model(self._study)
-        if self._analyzer is None or model != self._model:
+    @contextmanager
+    def _reporting_problems(self) -> Iterator[None]:
+        try:
+            yield
+        except FundusError as error:
+            self._should_retry |= isinstance(error, StudyUnavailable)
+            if str(error) not in self._problems:  # not again at each retry
+                self._problems.add(str(error))
+                self._send(Problem(str(error)))
+
+    def _analyzer_of(self, study: Study) -> "Analyzer":
+        model = study_model(study)
+        if not self._analyzers.has_loaded(model):
             self._send(Progress("Loading the model", 0, 0))
-            self._analyzer, self._model = load_analyzer(model, self._device), model
-            self._send(DeviceChosen(self._analyzer.device.label))
-        return self._analyzer
+            self._send(DeviceChosen(self._analyzers.of(model).device.label))
+        return self._analyzers.of(model)
 
     def _analyse(self) -> None:
         self._is_due = self._should_retry = False
         try:
-            if refresh(self._study, self._send):
-                self._send(State.RESCANNED)
-            self._backlog = Backlog(self._study, study_model(self._study))
-            if self._backlog:
-                self._work_through(self._backlog)
-            back_up(self._study)
+            self._rescan()
+            while waiting := [home for home, backlog in self._backlogs.items() if backlog]:
+                home = next((home for home, _ in self._first if home in waiting), waiting[0])
+                self._work_through(self._folder.by_home[home], self._backlogs[home])
+            self._back_up()
         finally:
+            self._backlogs = {}
             self._send(State.IDLE)
 
-    def _work_through(self, backlog: Backlog) -> None:
-        analyzer = self._active_analyzer()
-        backlog.prefer(self._first_paths)
+    def _rescan(self) -> None:
+        before = self._folder
+        if not self._is_fresh:
+            self._folder = before.reopened()
+        self._is_fresh = False
+        if refresh_folder(self._folder, self._send) or self._folder != before:
+            self._send(State.RESCANNED)
+        for study in self._folder.studies:
+            with self._reporting_problems():  # one study's missing model does not hold up the others
+                self._backlogs[study.home] = Backlog(study, study_model(study))
+        self._prefer()
+
+    def _work_through(self, study: Study, backlog: Backlog) -> None:
+        analyzer = self._analyzer_of(study)
         self._obey()
         backed_up = time.monotonic()
-        for entries in work_through(self._study, backlog, analyzer, self._send):
+        for entries in work_through(study, backlog, analyzer, self._send):
             self._send(Analysed(entries))
             if any(not entry.tried for entry in entries):
                 self._should_retry = True
             self._obey()
             if time.monotonic() - backed_up > BACKUP_SECONDS:
-                back_up(self._study)
+                self._back_up()
                 backed_up = time.monotonic()
         self._send(DeviceChosen(analyzer.device.label))  # it may have moved to the CPU
+
+    def _back_up(self) -> None:
+        for study in self._folder.studies:
+            back_up(study)
+
+    def _prefer(self) -> None:
+        for home, backlog in self._backlogs.items():
+            backlog.prefer([path for its_home, path in self._first if its_home == home])
 
     def _obey(self) -> None:
         while self._requests.poll():
             request: Request = self._requests.recv()
             match request:
-                case AnalyseFirst(paths):
-                    self._first_paths = paths
-                    if self._backlog:
-                        self._backlog.prefer(paths)
+                case AnalyseFirst(places):
+                    self._first = places
+                    self._prefer()
                 case OutlineAt():
                     self._send(self._outline_at(request))
-                    if not self._backlog:
+                    if not self._backlogs:
                         self._send(State.IDLE)
                 case Order():
                     self._is_due, self._is_cancelled = request is Order.START, request is Order.CANCEL
-                    self._last_problem = ""
-                    if self._backlog:
-                        self._backlog.clear()
+                    self._problems.clear()
+                    for backlog in self._backlogs.values():
+                        backlog.clear()
 
     def _outline_at(self, request: OutlineAt) -> OutlinedAt | Problem:
         try:
-            photo = self._study.read_photo(request.entry)
-            return OutlinedAt(
-                request.entry.id, self._active_analyzer().analyse_at(photo, request.region, request.point)
-            )
+            study = self._folder.study_of(request.entry)
+            photo = study.read_photo(request.entry)
+            analysis = self._analyzer_of(study).analyse_at(photo, request.region, request.point)
+            return OutlinedAt(request.entry.key, analysis)
         except FundusError as error:
             return Problem(f"{request.entry.path}: {error}")
 
 
-def serve(study: Study, device: str, *, requests: Connection, report: Callable[[object], None]) -> None:
-    Engine(study, device, requests, report).run()
+def serve(folder: Folder, device: str, *, requests: Connection, report: Callable[[object], None]) -> None:
+    Engine(folder, device, requests, report).run()

@@ -2,60 +2,69 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.outline import Pixels
+from fundus_viewer.errors import FundusError
 from fundus_viewer.exchange import tables
 from fundus_viewer.exchange.coco import write_coco
 from fundus_viewer.exchange.columns import Context
-from fundus_viewer.exchange.pictures import disc_box, draw_marks, only_around_disc, write_picture
+from fundus_viewer.exchange.pictures import disc_box, draw_marks, shareable_picture, write_picture
 from fundus_viewer.exchange.pseudonyms import Pseudonyms
 from fundus_viewer.photos import scanning
-from fundus_viewer.photos.masks import render_mask, write_mask
+from fundus_viewer.photos.masks import MaskError
 from fundus_viewer.photos.photo import PhotoError
 from fundus_viewer.photos.reading import is_dicom_file
 from fundus_viewer.progress import Progress, Reporter, silent
 from fundus_viewer.study.agreement import agreements
+from fundus_viewer.study.folders import Folder
 from fundus_viewer.study.patients import Patients, owner
-from fundus_viewer.study.perspective import SEES_ALL, Viewer
-from fundus_viewer.study.revisions import Revision
-from fundus_viewer.study.rows import Row, load_rows, row_of_one_grading
-from fundus_viewer.study.store import Study
+from fundus_viewer.study.revisions import Revision, in_force
+from fundus_viewer.study.rows import Row, row_of_one_grading
 from fundus_viewer.workflows.export_targets import Targets
+from fundus_viewer.workflows.exported_masks import MaskWriter
 
 OVERLAY_SIDE = 640
 MAX_NAME_BYTES = 240  # leaves room for our suffix within a file system's 255
 
 
 def export(
-    study: Study, targets: Targets, viewer: Viewer = SEES_ALL, report: Reporter = silent
+    folder: Folder, targets: Targets, grader: str | None = None, report: Reporter = silent
 ) -> tuple[list[Row], list[str]]:
-    """Write the targets; give the rows, and a message for each eye that had to be left out of one."""
-    targets.check(study)
-    rows = load_rows(study, viewer)
-    return rows, _Export(study, rows, targets, viewer, report).run()
+    """Write the targets; give the rows, and a message for each eye that had to be left out of one.
+
+    With a `grader`, it holds only what each study lets that grader see.
+    """
+    targets.check(folder)
+    rows = folder.rows(grader)
+    return rows, _Export(folder, rows, targets, grader, report).run()
 
 
-def export_and_count(study: Study, targets: Targets, viewer: Viewer, report: Reporter) -> tuple[int, list[str]]:
+def export_and_count(folder: Folder, targets: Targets, grader: str | None, report: Reporter) -> tuple[int, list[str]]:
     """For another process, which has no use for the rows."""
-    rows, problems = export(study, targets, viewer, report)
+    rows, problems = export(folder, targets, grader, report)
     return len(rows), problems
 
 
 class _Export:
-    def __init__(self, study: Study, rows: list[Row], targets: Targets, viewer: Viewer, report: Reporter) -> None:
-        self._study, self._targets, self._viewer, self._report = study, targets, viewer, report
-        self._pseudonyms = Pseudonyms(study.get("secret"), rows) if targets.key else None
+    def __init__(self, folder: Folder, rows: list[Row], targets: Targets, grader: str | None, report: Reporter) -> None:
+        self._folder, self._targets, self._grader, self._report = folder, targets, grader, report
+        secrets = {study.home: study.get("secret") for study in folder.studies}
+        self._pseudonyms = Pseudonyms(secrets, rows) if targets.key else None
         if self._pseudonyms:  # sorted anew, since the order of the names would give them away
             rows = sorted(map(self._pseudonyms.row, rows), key=lambda row: (row.file, row.entry.part))
+        if folder.subfolder_studies:
+            rows = list(_with_unique_ids(rows, has_pseudonyms=bool(self._pseudonyms)))
         self._rows, self._patients = rows, Patients(rows)
         self._measured = [row for row in rows if row.measurements]
+        self._masks: dict[str, str] = {}  # the names of those that were written, by row id
         self._problems: list[str] = []
 
     def run(self) -> list[str]:
@@ -63,7 +72,9 @@ class _Export:
         if self._pseudonyms and targets.key:
             self._pseudonyms.write_key(targets.key)
         if targets.masks:
-            self._for_each_eye("Writing masks", targets.masks, self._write_mask)
+            writer = MaskWriter(self._folder.studies)
+            self._for_each_eye("Writing masks", targets.masks, partial(self._write_mask, writer))
+            writer.note_in_studies()
         if targets.overlays:
             self._for_each_eye("Writing overlays", targets.overlays, self._write_overlay)
         if targets.dicom:
@@ -71,8 +82,7 @@ class _Export:
         if targets.reports:
             self._write_patient_reports(targets.reports)
         if targets.csv:
-            masks = {row.id: _file_name(row, scanning.MASK_SUFFIX) for row in self._measured} if targets.masks else {}
-            tables.write_report(targets.csv, self._rows, Context(self._patients, masks))
+            tables.write_report(targets.csv, self._rows, Context(self._patients, self._masks))
         if targets.gradings:
             tables.write_report(targets.gradings, self._gradings(), Context(Patients([]), {}))
         if targets.audit:
@@ -90,35 +100,37 @@ class _Export:
             try:
                 if marks := row.marks:
                     write(folder, row, marks)
-            except PhotoError as error:
+            except (PhotoError, MaskError) as error:
                 self._leave_out(row, error)
 
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
             for done, _ in enumerate(pool.map(write_one, self._measured), 1):
                 self._report(Progress(stage, done, len(self._measured)))
 
-    def _leave_out(self, row: Row, error: PhotoError) -> None:
-        self._problems.append(f"{row.entry.path}: {error}")
+    def _leave_out(self, row: Row, error: FundusError) -> None:
+        self._problems.append(f"{row.entry.home}{row.entry.path}: {error}")
 
-    def _write_mask(self, folder: Path, row: Row, marks: Marks) -> None:
-        mask = render_mask(marks, row.entry.width, row.entry.height)
-        write_mask(folder / _file_name(row, scanning.MASK_SUFFIX), mask, row.status)
+    def _write_mask(self, writer: MaskWriter, folder: Path, row: Row, marks: Marks) -> None:
+        name = _file_name(row, scanning.MASK_SUFFIX)
+        writer.write(folder / name, row, marks)
+        self._masks[row.id] = name
 
     def _write_overlay(self, folder: Path, row: Row, marks: Marks) -> None:
         write_picture(folder / _file_name(row, scanning.OVERLAY_SUFFIX), self._overlay(row, marks))
 
     def _overlay(self, row: Row, marks: Marks) -> Pixels:
-        photo, box = self._study.read_photo(row.entry), disc_box(marks.disc)
-        picture = photo.cut(box, OVERLAY_SIDE, OVERLAY_SIDE)
+        photo, box = self._folder.study_of(row.entry).read_photo(row.entry), disc_box(marks.disc)
         if self._pseudonyms:
-            picture = only_around_disc(picture, box, photo, marks.disc)
+            picture = shareable_picture(photo, box, OVERLAY_SIDE, marks.disc)
+        else:
+            picture = photo.cut(box, OVERLAY_SIDE, OVERLAY_SIDE)
         draw_marks(picture, box, marks)
         return picture
 
     def _write_dicom(self, folder: Path, row: Row, marks: Marks) -> None:
         from fundus_viewer.exchange.dicom import write_dicom
 
-        source = self._study.photo_path(row.entry)
+        source = self._folder.study_of(row.entry).photo_path(row.entry)
         if row.entry.missing:
             raise PhotoError("the photo is missing")
         if not is_dicom_file(source):
@@ -156,27 +168,41 @@ class _Export:
     def _write_summary(self, path: Path) -> None:
         from fundus_viewer.exchange.summary_pdf import write_summary
 
-        name = "" if self._pseudonyms else self._study.folder.name
-        pairs = [] if self._viewer.masked else agreements(self._study)
-        write_summary(path, name, self._rows, self._study.settings(), pairs)
+        name = "" if self._pseudonyms else self._folder.path.name
+        write_summary(path, name, self._rows, agreements(self._folder.unmasked_for(self._grader)))
 
     def _gradings(self) -> Iterator[Row]:
         """A row for each grader's own grading of each eye, then one for each adjudication."""
-        heads = self._study.heads()
+        heads = {key: of_entry for study in self._folder.studies for key, of_entry in study.heads().items()}
         for final in self._rows:
-            visible = self._viewer.sees(heads.get(final.entry.id, ()))
-            gradings = [head for head in visible if head.line != "facts"]
-            for head in sorted(gradings, key=lambda head: (head.line == "adjudication", head.grader, head.id)):
+            visible = final.perspective.viewer.sees(heads.get(final.entry.key, ()))
+            drafts = {head.id for head in visible if head.line != "facts" and head.grading.standing}
+            for head in in_force(visible, "grading") + in_force(visible, "adjudication"):
                 row = row_of_one_grading(final.entry, head, visible, final.perspective)
+                if head.id in drafts and head.grading.is_final:
+                    row = replace(row, ruling=replace(row.ruling, drafting=(head.grader,)))
                 if head.line == "adjudication":
                     row = replace(row, rule="adjudicated")
-                yield self._pseudonyms.row(row) if self._pseudonyms else row
+                row = self._pseudonyms.row(row) if self._pseudonyms else row
+                yield replace(row, id=final.id, file=final.file)
 
     def _revisions(self) -> Iterator[tuple[Row, Revision]]:
         by_entry = defaultdict(list)
-        for revision in self._viewer.sees(self._study.revisions()):
-            by_entry[revision.entry].append(self._pseudonyms.revision(revision) if self._pseudonyms else revision)
-        return ((row, revision) for row in self._rows for revision in by_entry[row.entry.id])
+        for study in self._folder.studies:
+            for revision in study.revisions():
+                shared = self._pseudonyms.revision(study.home, revision) if self._pseudonyms else revision
+                by_entry[study.home + revision.entry].append(shared)
+        return ((row, each) for row in self._rows for each in row.perspective.viewer.sees(by_entry[row.entry.key]))
+
+
+def _with_unique_ids(rows: list[Row], has_pseudonyms: bool) -> Iterator[Row]:
+    """Each has the id that its own study's export gives it. Where two give the same, the later gets a number."""
+    times_given: Counter[str] = Counter()
+    for row in rows:
+        own_id = row.id if has_pseudonyms else row.entry.id
+        times_given[own_id] += 1
+        suffix = f".{times_given[own_id]}" if times_given[own_id] > 1 else ""
+        yield replace(row, id=own_id + suffix, file=row.file + suffix if has_pseudonyms else row.file)
 
 
 def _file_name(row: Row, suffix: str) -> str:

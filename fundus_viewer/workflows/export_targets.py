@@ -5,7 +5,8 @@ from pathlib import Path
 
 from fundus_viewer.errors import FundusError
 from fundus_viewer.photos.scanning import PHOTO_SUFFIXES
-from fundus_viewer.study.store import Study
+from fundus_viewer.study.folders import Folder
+from fundus_viewer.workflows.named_files import named_files
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,21 +33,35 @@ class Targets:
     def folders(self) -> list[Path]:
         return _resolved(self.masks, self.overlays, self.reports, self.dicom)
 
-    def check(self, study: Study) -> None:
+    def check(self, opened: Folder) -> None:
         """Refuse at once what would fail, or do harm, at the end of a long run."""
         for folder in self.folders:
             if folder.is_file():
                 raise FundusError(f"{folder} is a file, but a folder is needed there.")
+        studies = [study.path for study in opened.studies]
         files = self.files + _resolved(self.key)
         for file in files:
-            if file.is_dir() or file == study.path or file.name.lower().endswith(PHOTO_SUFFIXES):
+            if file.is_dir() or file in studies or file.name.lower().endswith(PHOTO_SUFFIXES):
                 raise FundusError(f"{file} is a folder, a photo or the study. Name a file for the export.")
             if files.count(file) > 1:
                 raise FundusError(f"{file} is named for two exports.")
-        if self.key and self.dicom:
+        if self.key:
+            self._check_for_sharing(self.key.resolve())
+
+    def _check_for_sharing(self, key: Path) -> None:
+        """Whoever shares an export shares the folder that it lies in."""
+        if self.dicom:
             raise FundusError("DICOM exports carry the patient's identity, so they cannot go with pseudonyms.")
-        if self.key and any(self.key.resolve().is_relative_to(folder) for folder in self.folders):
-            raise FundusError(f"The key {self.key} would lie inside the export. Keep it somewhere else.")
+        shared = dict.fromkeys([*(file.parent for file in self.files), *self.folders])
+        for folder in shared:
+            if key.is_relative_to(folder):
+                raise FundusError(f"The key {key} would lie inside the export, {folder}. Keep it somewhere else.")
+        for folder in shared:
+            if named := next(named_files(folder, replaced=self.files), None):
+                raise FundusError(
+                    f"{folder} holds {named.relative_to(folder)}, which may name patients. "
+                    "Export with pseudonyms into a folder of its own."
+                )
 
 
 def _resolved(*paths: Path | None) -> list[Path]:

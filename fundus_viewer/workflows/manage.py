@@ -6,41 +6,58 @@ from pathlib import Path
 from fundus_viewer.errors import FundusError
 from fundus_viewer.progress import Progress, Reporter, silent
 from fundus_viewer.study.backups import back_up
+from fundus_viewer.study.facts import combined_facts
+from fundus_viewer.study.folders import Folder
 from fundus_viewer.study.identities import Identities
-from fundus_viewer.study.locating import study_at
+from fundus_viewer.study.locating import scope_of, studies_at
 from fundus_viewer.study.merging import merge
+from fundus_viewer.study.opening import open_study
 from fundus_viewer.study.revisions import Revision, own_heads
-from fundus_viewer.study.rows import Row
-from fundus_viewer.study.ruling import combined_facts
 from fundus_viewer.study.store import Study
-from fundus_viewer.workflows.analyse import refresh
+from fundus_viewer.workflows.analyse import refresh_folder
 
 
-def merge_studies(study: Study, places: Sequence[Path], report: Reporter = silent) -> int:
-    """Count the revisions that were new."""
-    others = [study_at(place) for place in places]
-    if any(other.path == study.path for other in others):
-        raise FundusError(f"{study.path} is this study itself. Name a copy of it.")
-    refresh(study, report)
-    back_up(study)
+def merge_studies(folder: Folder, places: Sequence[Path], report: Reporter = silent) -> int:
+    """Count the revisions that were new. A copy's subfolders may have studies of their own too."""
+    others = [other for place in places for other in studies_at(place)]
+    for other in others:
+        if any(other.path == study.path for study in folder.studies):
+            raise FundusError(f"{other.path} is this study itself. Name a copy of it.")
+    refresh_folder(folder, report)
+    for study in folder.studies:
+        back_up(study)
     added = 0
     for done, other in enumerate(others, 1):
-        added += merge(study, other)
+        ours = _counterpart(folder, other)
+        is_a_part = other.home not in ("", ours.home) and other.get("id") != ours.get("id")
+        added += merge(ours, other, subfolder=scope_of(folder.path / other.home, ours.root) if is_a_part else None)
         report(Progress("Merging", done, len(others)))
-    refresh(study, report)
+    refresh_folder(folder.reopened(), report)
     return added
 
 
-def set_identities(study: Study, rows: Sequence[Row], identities: Identities, grader: str) -> int:
+def set_identities(folder: Folder, identities: Identities, grader: str) -> int:
     """Count the eyes whose facts changed."""
-    heads, action = study.heads(), f"took the identity from the {identities.source}"
-    revisions = []
-    for row in rows:
-        if identity := identities.by_entry.get(row.id):
-            parents = own_heads(heads.get(row.id, ()), "facts", grader)
-            before = combined_facts(parents)
-            after = identity.applied_to(before, identities.source)
-            if after != before:
-                revisions.append(Revision.after(parents, row.entry, "facts", grader, action, after))
-    study.append(revisions)
-    return len(revisions)
+    changed, action = 0, f"took the identity from the {identities.source}"
+    for study in folder.studies:
+        heads, revisions = study.heads(), []
+        for entry in study.entries():
+            if entry.key in identities.by_entry:
+                parents = own_heads(heads.get(entry.key, ()), "facts", grader)
+                before = combined_facts(parents)
+                if (after := identities.applied_to(before, entry.key)) != before:
+                    revisions.append(Revision.after(parents, entry, "facts", grader, action, after))
+        if revisions:
+            back_up(study)
+            study.append(revisions)
+        changed += len(revisions)
+    return changed
+
+
+def _counterpart(folder: Folder, other: Study) -> Study:
+    """The study that it is a copy of, else the one that covers the same place."""
+    originals = [study for study in folder.studies if study.get("id") == other.get("id")]
+    if len(originals) == 1:
+        return originals[0]
+    covering = [study for study in folder.studies if other.home.startswith(study.home)]
+    return max(covering, key=lambda study: len(study.home)) if covering else open_study(folder.path)

@@ -54,7 +54,7 @@ def test_text_stays_text_in_a_spreadsheet(folder, tmp_path):
 
 
 def test_a_failed_export_leaves_the_earlier_report_whole(folder, tmp_path):
-    report(folder)
+    assert run("export", folder, "--csv", tmp_path / "report.csv") == 0
     before, limits = (tmp_path / "report.csv").read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (500, limits[1]))
     try:

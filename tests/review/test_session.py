@@ -47,7 +47,7 @@ def test_an_outline_drawn_before_the_analysis_stays_with_its_eye_of_two(folder):
 
 def test_a_late_sheet_never_lands_on_another_photo_or_replaces_an_edit(folder):
     with Windowless(folder) as session:
-        early = EyeLoader(session.study).load(session.row.entry)
+        early = EyeLoader(session.study_of).load(session.row.entry)
         session.decide(decisions.redraw, rings(0.6), "drew")
         session.saver.close()
         session.show(early)

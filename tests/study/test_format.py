@@ -140,9 +140,10 @@ def test_a_change_of_measurements_comes_with_a_new_definition():
     assert measures.measure(marks, 1.1)[: len(known)] == pytest.approx(known, abs=1e-3)
 
 
-def test_a_later_setting_survives_when_the_study_is_taken_in(folder, tmp_path):
+def test_a_later_setting_survives_a_join(folder, tmp_path):
     open_study(folder).set(later_setting=5, vcdr_flag=0.5)
     shutil.copytree(folder, tmp_path / "all" / "site")
+    assert run("join", tmp_path / "all") == 0
     outer = open_study(tmp_path / "all")
     assert (outer.get("later_setting"), outer.settings().vcdr_flag) == (5, 0.5)
     assert outer.get("id") != open_study(folder).get("id")

@@ -8,20 +8,13 @@ from sklearn.metrics import cohen_kappa_score
 from fundus_viewer.review import decisions
 from fundus_viewer.study.opening import open_study
 from fundus_viewer.study.statistics import bland_altman, icc, kappa
-from harness.samples import Windowless, grade, read_csv, report, rings, run
+from harness.samples import Windowless, adjudicate, grade, read_csv, report, rings, run
 
 FIRST = "1_OD_20230105.jpg"
 
 
 def first(folder, *columns):
     return tuple(report(folder)[FIRST][column] for column in columns)
-
-
-def adjudicate(folder, decide):
-    with Windowless(folder, "Lead", lead=True) as session:
-        session.set_adjudicating(True)
-        decide(session)
-        assert session.decide_and_go_on(decisions.accept)
 
 
 def test_close_gradings_are_averaged(folder):
@@ -34,14 +27,14 @@ def test_a_dispute_stays_open_until_adjudicated_and_an_edit_reopens_it(folder):
     grade(folder, "Ann", 0.3)
     grade(folder, "Bo", 0.7)
     assert first(folder, "status", "vcdr", "reason") == ("disputed", "", "the graders' vCDRs differ by 0.40")
-    adjudicate(folder, lambda session: session.decide(decisions.pick_rival, 1))
+    assert adjudicate(folder, decisions.pick_rival, 1)
     assert first(folder, "vcdr", "grader", "rule") == ("0.700", "Lead", "adjudicated")
     with Windowless(folder, "Ann") as session:
         session.decide(decisions.write_note, "only a note")
     assert first(folder, "vcdr", "note") == ("0.700", "only a note")
     grade(folder, "Ann", 0.6)
     assert first(folder, "status", "vcdr") == ("disputed", "")
-    adjudicate(folder, lambda session: session.decide(decisions.average_rivals))
+    assert adjudicate(folder, decisions.average_rivals)
     assert first(folder, "vcdr") == ("0.650",)
     assert run("export", folder, "--gradings", folder.parent / "g.csv") == 0
     gradings = [(row["grader"], row["vcdr"]) for row in read_csv(folder.parent / "g.csv")]

@@ -14,11 +14,12 @@ import pytest
 
 from fundus_viewer.study.backups import back_up_and_migrate
 from fundus_viewer.study.opening import open_study
-from fundus_viewer.study.revisions import Grading
+from fundus_viewer.study.revisions import FINDINGS, Grading
 from fundus_viewer.study.rows import load_rows
 from fundus_viewer.study.storage import migration
 from fundus_viewer.training import queue
 from fundus_viewer.vision.model_file import Role
+from harness.kills import OLD_STUDY
 from harness.samples import another_eye, as_plain_user, grade, read_csv, report, run, save
 
 HERE = Path(__file__).parent
@@ -29,7 +30,7 @@ STUDY = Path("fundus-study", "study.sqlite")
 @pytest.fixture
 def old(tmp_path):
     """What make_format_1.py made, less the retrained model's nine megabytes. Its outbox is not in use yet."""
-    shutil.unpack_archive(HERE / "format-1-reading-centre.zip", tmp_path / "old")
+    shutil.unpack_archive(OLD_STUDY, tmp_path / "old")
     return tmp_path / "old"
 
 
@@ -63,9 +64,13 @@ def restore_file_dates(photos):
 
 
 def assert_exported(path, expected):
-    """Later releases may add columns."""
+    """Later releases may add columns. The release also took an imported mask's findings for absent."""
     wanted = read_csv(expected)
-    assert [{name: row[name] for name in wanted[0]} for row in read_csv(path)] == wanted
+    for row in wanted:
+        if row.get("started_from") == "nothing" and "haemorrhage" in row:
+            row.update(dict.fromkeys(FINDINGS, ""))
+    for row, wanted_row in zip(read_csv(path), wanted, strict=True):
+        assert {name: row[name] for name in wanted_row} == wanted_row
 
 
 def assert_report(old, name="report.csv", folder=None):
@@ -77,7 +82,8 @@ def assert_every_export_is_as_before(old):
     photos, out = old / "photos", old / "now"
     options = "--gradings", out / "gradings.csv", "--audit", out / "audit.csv", "--coco", out / "outlines.json"
     assert run("export", photos, "--csv", out / "report.csv", *options) == 0
-    assert run("export", photos, "--csv", out / "shared.csv", "--pseudonymise", out / "key.csv") == 0
+    assert run("export", photos, "--csv", old / "sent" / "shared.csv", "--pseudonymise", out / "key.csv") == 0
+    shutil.copy(old / "sent" / "shared.csv", out)
     assert run("agreement", photos, "--csv", out / "agreement.csv") == 0
     for name in ("report", "gradings", "audit", "shared", "key", "agreement"):
         assert_exported(out / f"{name}.csv", old / "expected" / f"{name}.csv")
@@ -215,11 +221,38 @@ def test_an_old_copy_is_merged_and_left_as_it_is(old):
     assert (old / "copy.sqlite").read_bytes() == before
 
 
-def test_an_old_study_below_a_new_one_is_taken_in(old, tmp_path):
+def test_an_old_study_in_a_subfolder_stays_its_own(old, tmp_path):
     shutil.copytree(old / "photos", tmp_path / "all" / "site")
     assert run("export", tmp_path / "all") == 0
     assert_report(old, folder=tmp_path / "all" / "site")
-    assert format_of(tmp_path / "all" / "site" / STUDY) == 1
+    assert not (tmp_path / "all" / STUDY).exists()
+
+
+def test_studies_that_the_release_took_over_stay_joined_wherever_they_move(release, old, tmp_path):
+    shutil.copytree(old / "photos", tmp_path / "all" / "site")
+    assert release("-m", "fundus_viewer", "export", tmp_path / "all").wait() == 0
+    moved = (tmp_path / "all").rename(tmp_path / "moved")
+    assert open_study(moved / "site").root == moved
+    assert_report(old, folder=moved / "site")
+    assert format_of(moved / "site" / STUDY) == 1
+
+
+def test_a_final_grading_that_was_nudged_in_the_release_counts_again(release, old):
+    script = """if True:
+        import pathlib, sys
+        from tests.samples import Desk, with_cup_scaled
+        with Desk(pathlib.Path(sys.argv[1]), "Ann") as session:
+            for file, withdraws in (("20_OD_20230105.jpg", False), ("unreviewed.jpg", True)):
+                session.go_to(next(row.id for row in session.listing.rows.values() if row.file == file))
+                for _ in range(2):
+                    session.redraw(with_cup_scaled(session.work.outlines, 1.02), "dragged the cup")
+                if withdraws:
+                    session.accept()
+                    session.undo()"""
+    assert release("-c", script, old / "photos").wait() == 0
+    rows = report(old / "photos")
+    assert (rows["20_OD_20230105.jpg"]["status"], rows["20_OD_20230105.jpg"]["draft_pending"]) == ("disputed", "Ann")
+    assert rows["unreviewed.jpg"]["status"] == "draft"
 
 
 def test_retraining_counts_the_eyes_of_an_old_study_without_changing_it(old, folder, capsys):

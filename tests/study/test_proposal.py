@@ -38,4 +38,4 @@ def test_whatever_is_proposed_reaches_window_report_masks_queue_and_agreement(fo
     assert queue.as_example(study, first).marks == marks
     unassisted = first.grading.redrawn(rings(0.5), 1.0, "corrected")
     study.append([Revision.after([], first.entry, "grading", "Ann", "drew", unassisted)])
-    assert agreements(study)[0].vcdrs.tolist() == [pytest.approx([0.5, 0.8])]
+    assert agreements([study])[0].vcdrs.tolist() == [pytest.approx([0.5, 0.8])]

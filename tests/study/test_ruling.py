@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.study.entries import Entry
+from fundus_viewer.study.facts import combined_facts
 from fundus_viewer.study.revisions import Facts, Grading, Revision
-from fundus_viewer.study.ruling import combined_facts, final_ruling, outcomes_to_settle
+from fundus_viewer.study.ruling import final_ruling, outcomes_to_settle
 from fundus_viewer.study.settings import Settings
 from harness.samples import rings
 
@@ -80,7 +81,16 @@ CASES = {
         [by("Ann", 0.3, tilted=True), APART[1], adjudicated(APART, 0.6)],
         *("disputed", CHANGED, "Ann Bo", ""),
     ),
-    "a third grader since": ([*APART, by("Cy", 0.6), adjudicated(APART, 0.6)], "disputed", CHANGED, "Ann Bo Cy", ""),
+    "come round since": ([by("Ann", 0.57), APART[1], adjudicated(APART, 0.6)], "corrected", 0.6, "Lead", "adjudicated"),
+    "a nudge since": (
+        [by("Ann", 0.5, "draft", standing=APART[0].grading), APART[1]],
+        *("disputed", "the graders' vCDRs differ by 0.40", "Ann Bo", ""),
+    ),
+    "a nudge in one copy, a new grading in another": (
+        [by("Ann", 0.35, "draft", standing=APART[0].grading), by("Ann", 0.7)],
+        *("corrected", 0.7, "Ann", "single"),
+    ),
+    "a third grader since": ([*APART, by("Cy", 0.5), adjudicated(APART, 0.6)], "disputed", CHANGED, "Ann Bo Cy", ""),
     "two adjudications alike": (
         [*APART, adjudicated(APART, 0.6), adjudicated(APART, 0.6, "Prof")],
         *("corrected", 0.6, "Lead Prof", "adjudicated"),

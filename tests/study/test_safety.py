@@ -2,7 +2,6 @@ import resource
 import sqlite3
 import subprocess
 import sys
-import time
 from contextlib import closing
 
 import pytest
@@ -10,16 +9,9 @@ import pytest
 from fundus_viewer.review import decisions
 from fundus_viewer.study.opening import open_study
 from harness import kills
-from harness.samples import Windowless, grade, report, rings, run, write_scaled_cups
+from harness.samples import Windowless, grade, report, rings, run, wait_until, write_scaled_cups
 
 FIRST = "1_OD_20230105.jpg"
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.mark.parametrize("activity", kills.ACTIVITIES)

@@ -97,7 +97,7 @@ def test_the_eye_on_screen_keeps_its_style_until_the_grader_comes_back(clinic, t
     with Windowless(clinic) as session:
         on_screen = session.shown.marks
         import_some(clinic, masks, range(5, 11))
-        session.reload(Snapshot(session.study, "Ann", is_lead=False))
+        session.reload(Snapshot(session.folder, "Ann", is_lead=False))
         assert (session.shown.marks, session.row.vcdr) == (on_screen, on_screen.vcdr)
         session.step(1)
         assert session.listing.rows[session.listing.order[0]].style
@@ -109,9 +109,9 @@ def test_undoing_and_leaving_out_take_a_lesson_back(clinic):
     with Windowless(clinic) as session:
         correct_cups(session, 0.75, eyes=4)
         session.undo()
-        assert len(session.listing.snapshot.perspective.style.lessons) == 3
+        assert len(session.listing.snapshot.perspectives[""].style.lessons) == 3
         session.recorder.leave_out(session.listing.order[0], True)
-        assert len(session.listing.snapshot.perspective.style.lessons) == 2
+        assert len(session.listing.snapshot.perspectives[""].style.lessons) == 2
     assert "(2 eyes)" in report(clinic)[UNREVIEWED]["style"]
 
 
@@ -120,8 +120,8 @@ def test_the_grid_accepts_what_it_showed_and_teaches_nothing(clinic):
         correct_cups(session, 0.75, eyes=3)
         page = session.listing.snapshot.up_to_date(session.listing.order[10:18])
         correct_cups(session, 0.6, eyes=2)
-        style = session.listing.snapshot.perspective.style
-        eyes = [EyeLoader(session.study).load(row.entry) for row in page]
+        style = session.listing.snapshot.perspectives[""].style
+        eyes = [EyeLoader(session.study_of).load(row.entry) for row in page]
         session.accept_in_grid(eyes, {row.id: row.perspective.style for row in page})
         assert [session.listing.rows[row.id].marks for row in page] == [row.marks for row in page]
         assert {session.listing.rows[row.id].status for row in page} == {"accepted"}
@@ -148,7 +148,7 @@ def test_in_a_masked_study_each_window_learns_from_its_grader_and_reports_from_n
     with Windowless(clinic) as session:
         correct_cups(session, 0.75, eyes=5)
         assert session.row.vcdr < 0.85 * session.row.model_vcdr
-        rows, _ = export(session.study, Targets(csv=tmp_path / "own.csv"), session.viewer)
+        rows, _ = export(session.folder, Targets(csv=tmp_path / "own.csv"), session.viewer.grader)
     with Windowless(clinic, "Bo") as session:
         assert not any(row.style for row in session.listing.rows.values())
         correct_cups(session, 1.15, eyes=5)
@@ -182,7 +182,7 @@ def test_freezing_fixes_the_style_as_it_stands(masking, clinic):
 def test_agreement_with_the_model_means_the_plain_model(clinic):
     with Windowless(clinic) as session:
         correct_cups(session, 0.75, eyes=6)
-    [pair] = agreements(open_study(clinic))
+    [pair] = agreements([open_study(clinic)])
     graded, model = pair.vcdrs.T
     assert graded / model == pytest.approx(0.75)
 
@@ -235,4 +235,4 @@ def test_a_disc_that_is_pointed_out_gets_the_style_and_teaches_none(clinic):
         session.decide(decisions.take_pointed, analysis)
         assert session.shown.marks == styled
         session.decide(decisions.accept)
-        assert len(session.listing.snapshot.perspective.style.lessons) == 4
+        assert len(session.listing.snapshot.perspectives[""].style.lessons) == 4

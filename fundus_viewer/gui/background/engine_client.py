@@ -7,6 +7,7 @@ from fundus_viewer.gui.background.jobs import Job
 from fundus_viewer.progress import Progress
 from fundus_viewer.review import decisions
 from fundus_viewer.review.session import Session
+from fundus_viewer.study.entries import Entry
 from fundus_viewer.workflows import engine
 from fundus_viewer.workflows.child import ChildProcess, Notice
 
@@ -33,8 +34,8 @@ class EngineClient(QObject):
     def cancel(self) -> None:
         self._send(engine.Order.CANCEL)
 
-    def analyse_first(self, paths: list[str]) -> None:
-        self._send(engine.AnalyseFirst(paths))
+    def analyse_first(self, entries: list[Entry]) -> None:
+        self._send(engine.AnalyseFirst([entry.place for entry in entries]))
 
     def outline_at(self, point: Point) -> None:
         if shown := self._session.shown:
@@ -50,7 +51,7 @@ class EngineClient(QObject):
         self._job.process.send(request)
 
     def _started(self) -> Job:
-        job = Job(self, ChildProcess(engine.serve, self._session.study, self._device, listens=True))
+        job = Job(self, ChildProcess(engine.serve, self._session.folder, self._device, listens=True))
         job.reported.connect(self._hear)
         job.failed.connect(self._died)
         job.start()
@@ -64,7 +65,7 @@ class EngineClient(QObject):
         session = self._session
         match message:
             case engine.Analysed(entries):
-                session.take_analysed([entry for entry in entries if entry.path.startswith(session.study.scope)])
+                session.take_analysed(entries)
             case Progress():
                 self.progressed.emit(message)
             case engine.State.IDLE:
@@ -73,8 +74,8 @@ class EngineClient(QObject):
                 self.rescanned.emit()
             case engine.DeviceChosen(name):
                 self.device_chosen.emit(name)
-            case engine.OutlinedAt(entry_id, analysis):
-                if entry_id == session.current:
+            case engine.OutlinedAt(key, analysis):
+                if key == session.current:
                     session.decide(decisions.take_pointed, analysis)
                 self.noticed.emit("" if analysis.marks else f"No outline there: {analysis.reason}. W draws one.")
             case engine.Problem(text):

@@ -23,7 +23,7 @@ class EyeFetcher(QObject):
     def __init__(self, parent: QObject, session: Session, engine: EngineClient) -> None:
         super().__init__(parent)
         self._session, self._engine = session, engine
-        self.loader = EyeLoader(session.study)
+        self.loader = EyeLoader(session.study_of)
         self._for_current, self._for_neighbours = Worker(self), Worker(self)
         self._for_current.failed.connect(self.failed)
         self._for_neighbours.failed.connect(self.failed)
@@ -39,17 +39,18 @@ class EyeFetcher(QObject):
         self._retry.stop()
         self._for_current.close()
         self._for_neighbours.close()
+        self.loader.forget_photos()
 
     def _fetch(self) -> None:
         if (row := self._session.row) is None:
             return
         listing = self._session.listing
         neighbour_ids = [listing.neighbour(row.id, step) for step in LIKELY_STEPS]
-        neighbours = [listing.rows[entry_id].entry for entry_id in neighbour_ids if entry_id]
+        neighbours = [listing.rows[key].entry for key in neighbour_ids if key]
         self._for_current.forget_waiting()
         self._for_neighbours.forget_waiting()
         self._for_current.run(partial(self.loader.load, row.entry), partial(self._show, neighbours))
-        self._engine.analyse_first([entry.path for entry in (row.entry, *neighbours)])
+        self._engine.analyse_first([row.entry, *neighbours])
 
     def _show(self, neighbours: list[Entry], loaded: LoadedEye) -> None:
         self._session.show(loaded)

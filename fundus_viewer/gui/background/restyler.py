@@ -6,7 +6,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from fundus_viewer.gui.background.threads import Worker
 from fundus_viewer.review.listing import Listing
-from fundus_viewer.study.rows import Row, restyled
+from fundus_viewer.review.snapshot import restyled_by_study
+from fundus_viewer.study.rows import Row
 
 AFTER_MILLISECONDS = 100  # the next photo comes first
 ROWS_AT_A_TIME = 1000
@@ -19,7 +20,7 @@ class Restyler(QObject):
         super().__init__(parent)
         self._listing, self._worker = listing, Worker(self)
         self._worker.failed.connect(self.failed)
-        self._waiting: list[str] = []  # entry ids
+        self._waiting: list[str] = []  # entries' keys
         self._round = 0
         self._delay = QTimer(self, singleShot=True, interval=AFTER_MILLISECONDS)
         self._delay.timeout.connect(self._begin)
@@ -39,10 +40,11 @@ class Restyler(QObject):
 
     def _go_on(self) -> None:
         snapshot = self._listing.snapshot
-        rows = [snapshot.rows[entry_id] for entry_id in self._waiting[:ROWS_AT_A_TIME] if entry_id in snapshot.rows]
+        rows = [snapshot.rows[key] for key in self._waiting[:ROWS_AT_A_TIME] if key in snapshot.rows]
         if self._waiting:
             del self._waiting[:ROWS_AT_A_TIME]
-            self._worker.run(partial(restyled, rows, snapshot.perspective), partial(self._take, self._round, rows))
+            work = partial(restyled_by_study, rows, dict(snapshot.perspectives))
+            self._worker.run(work, partial(self._take, self._round, rows))
 
     def _take(self, of_round: int, before: list[Row], after: list[Row]) -> None:
         if of_round == self._round:

@@ -1,5 +1,7 @@
 """Agreement between graders, and with the model."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QWidget
 
 from fundus_viewer.exchange.readout import agreement_table
@@ -9,6 +11,7 @@ from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, labe
 from fundus_viewer.gui.widgets.plot import Plot
 from fundus_viewer.gui.widgets.table import Table
 from fundus_viewer.study.agreement import Agreement, agreements
+from fundus_viewer.study.folders import Folder
 from fundus_viewer.study.outbox import Outbox
 from fundus_viewer.study.statistics import bland_altman
 
@@ -24,8 +27,7 @@ class AgreementDialog(Dialog):
         self.table.setMaximumHeight(200)
         self.table.selectionModel().currentRowChanged.connect(self._draw)
         self.lay_out(self.table, self.plot, hbox(self._note, STRETCH, button("Close", self.accept, "primary")))
-        controller.worker.run(lambda: Outbox(controller.study).deliver())
-        controller.worker.run(lambda: agreements(controller.study), self._fill, self)
+        controller.worker.run(partial(_read, controller.folder, controller.masked_as), self._fill, self)
 
     def _fill(self, pairs: list[Agreement]) -> None:
         self._pairs = pairs
@@ -49,3 +51,9 @@ class AgreementDialog(Dialog):
             for level in bland_altman(vcdrs) or ():
                 self.plot.level(level)
             self.plot.setXRange(0, 1)
+
+
+def _read(folder: Folder, grader: str | None) -> list[Agreement]:
+    for study in folder.studies:
+        Outbox(study).deliver()
+    return agreements(folder.unmasked_for(grader))

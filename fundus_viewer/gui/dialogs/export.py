@@ -50,7 +50,7 @@ class ExportDialog(Dialog):
 
     @property
     def _key(self) -> Path:
-        return self._controller.study.path.with_name("pseudonym-key.csv")
+        return self._controller.folder.own.path.with_name("pseudonym-key.csv")
 
     def _share(self, shared: bool) -> None:
         self.boxes["dicom"].setEnabled(not shared)
@@ -60,19 +60,21 @@ class ExportDialog(Dialog):
             self.folder.setText(self._usual_folder(shared))
 
     def _usual_folder(self, shared: bool) -> str:
-        return str(self._controller.study.path.parent / ("export-for-sharing" if shared else "export"))
+        return str(self._controller.folder.own.path.parent / ("export-for-sharing" if shared else "export"))
 
     def _choose(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, "Export to", str(self._controller.study.folder)):
+        if folder := QFileDialog.getExistingDirectory(self, "Export to", str(self._controller.folder.path)):
             self.folder.setText(folder)
 
     def _export(self) -> None:
-        folder = self._controller.study.folder / Path(self.folder.text().strip()).expanduser()
+        folder = self._controller.folder.path / Path(self.folder.text().strip()).expanduser()
         ticked = [name for name, box in self.boxes.items() if box.isChecked() and box.isEnabled()]
         chosen = {name: folder / file_name for name, (_, file_name) in _FORMATS.items() if name in ticked}
         if chosen:
             targets = Targets(**chosen, key=self._key if self.pseudonyms.isChecked() else None)
-            job = self._controller.start_job(export_and_count, targets, self._controller.session.viewer)
+            job = self._controller.start_job(
+                export_and_count, self._controller.folder, targets, self._controller.masked_as
+            )
             self.accept()
             wait_for(self._parent, "Exporting", job, partial(_report, self._parent, folder))
 

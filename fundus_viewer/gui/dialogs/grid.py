@@ -65,7 +65,7 @@ class GridDialog(Dialog):
         super().__init__(parent, "Easy eyes", 1130, 660)
         self._controller, self._session = controller, controller.session
         self._seen: set[str] = set()
-        self._styles: dict[str, Style] = {}  # of the page on show, by entry id
+        self._styles: dict[str, Style] = {}  # of the page on show, by the entry's key
         self._awaited = 0
         self.tiles = [Tile() for _ in range(COLUMNS * ROWS)]
         grid = QGridLayout()
@@ -84,7 +84,7 @@ class GridDialog(Dialog):
 
     def _next_page(self) -> None:
         listing = self._session.listing
-        unseen = (listing.rows[entry_id] for entry_id in listing.order if entry_id not in self._seen)
+        unseen = (listing.rows[key] for key in listing.order if key not in self._seen)
         chosen = [row.id for row in islice(filter(_is_easy, unseen), len(self.tiles))]
         self._seen.update(chosen)
         page = list(filter(_is_easy, listing.snapshot.up_to_date(chosen)))
@@ -100,8 +100,8 @@ class GridDialog(Dialog):
         self._count()
 
     def _render(self, row: Row, side: int) -> tuple[LoadedEye, QImage] | None:
-        study = self._controller.study
         try:
+            study = self._session.study_of(row.entry)
             proposal, photo = load_proposal(study, row), study.read_photo(row.entry)
         except FundusError:
             return None

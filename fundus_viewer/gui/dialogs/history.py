@@ -30,8 +30,9 @@ class HistoryDialog(Dialog):
         self.lay_out(
             hbox(self.table, self._view), hbox(self._note, STRETCH, self.restore, button("Close", self.reject))
         )
-        self._unseen = self._session.saver.unseen_since(0, self._session.current)
-        controller.worker.run(partial(controller.study.revisions, self._session.current), self._fill, self)
+        self._unseen = self._session.saver.unseen_since(0).get(self._session.current or "", [])
+        if row := self._session.row:
+            controller.worker.run(partial(controller.study.revisions, row.entry.id), self._fill, self)
 
     def _fill(self, stored: list[Revision]) -> None:
         revisions = list({revision.id: revision for revision in [*stored, *self._unseen]}.values())
@@ -48,7 +49,7 @@ class HistoryDialog(Dialog):
             state = self._revisions[selected].state
             marks = state.marks if isinstance(state, Grading) else None
             scene = Scene(
-                entry_id=shown.entry.id, pyramid=shown.loaded.pyramid, marks=marks, focus=shown.marks or marks
+                entry_id=shown.entry.key, pyramid=shown.loaded.pyramid, marks=marks, focus=shown.marks or marks
             )
             self._view.set_scene(scene)
 

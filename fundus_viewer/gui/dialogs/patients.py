@@ -48,11 +48,12 @@ class PatientsDialog(Dialog):
     def read(self, patient_list: Path | None) -> None:
         self._list, self._asked = patient_list, self._asked + 1
         self.apply.setEnabled(False)
-        work = partial(_read, self._rows, self.pattern.text(), patient_list, _DATE_ORDERS[self._dates.currentText()])
+        folder, day_first = self._controller.folder.path, _DATE_ORDERS[self._dates.currentText()]
+        work = partial(_read, self._rows, folder, self.pattern.text(), patient_list, day_first)
         self._controller.worker.run(work, partial(self._show, self._asked), self)
 
     def _choose(self) -> None:
-        folder = str(self._controller.study.folder)
+        folder = str(self._controller.folder.path)
         path, _ = QFileDialog.getOpenFileName(self, "A list of patients", folder, "Lists (*.csv *.tsv *.txt)")
         if path:
             self.read(Path(path))
@@ -68,7 +69,7 @@ class PatientsDialog(Dialog):
 
     def _apply(self) -> None:
         controller = self._controller
-        controller.change_study(partial(set_identities, controller.study, self._rows, self._found, controller.grader))
+        controller.change_study(partial(set_identities, controller.folder, self._found, controller.grader))
         self.accept()
 
 
@@ -78,9 +79,13 @@ def _cells(row: Row, identity: Identity) -> tuple[str, ...]:
     return row.file, identity.patient, identity.eye or "", identity.visit, warning
 
 
-def _read(rows: list[Row], pattern: str, patient_list: Path | None, day_first: bool | None) -> tuple[Identities, str]:
+def _read(
+    rows: list[Row], folder: Path, pattern: str, patient_list: Path | None, day_first: bool | None
+) -> tuple[Identities, str]:
     try:
-        found = from_list(rows, patient_list, day_first) if patient_list else from_pattern(rows, pattern, day_first)
+        found = (
+            from_list(rows, folder, patient_list, day_first) if patient_list else from_pattern(rows, pattern, day_first)
+        )
     except FundusError as error:
         return _NOTHING, str(error)
     message = f"{len(found.by_entry):,} of {len(rows):,} eyes match."

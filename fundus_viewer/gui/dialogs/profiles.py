@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
 from fundus_viewer.gui.background.controller import StudyController
-from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, label, tell
+from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, confirm, hbox, label
 from fundus_viewer.gui.widgets.table import Table
 from fundus_viewer.study.outbox import Outbox
 from fundus_viewer.vision.model_file import SUFFIX
@@ -70,7 +70,13 @@ class ProfilesDialog(Dialog):
         save_and_say = partial(self._do, save, f"Kept as “{name}”.")
         used, _, _ = self._controller.session.settings.profile.rpartition(" (")
         if profiles.is_taken(name) and name != used:
-            self._confirm(f"Replace the profile “{name}”? This study did not start from it.", "Replace", save_and_say)
+            confirm(
+                self,
+                "Profiles",
+                f"Replace the profile “{name}”? This study did not start from it.",
+                "Replace",
+                save_and_say,
+            )
         else:
             save_and_say()
 
@@ -90,9 +96,10 @@ class ProfilesDialog(Dialog):
 
     def _remove(self) -> None:
         remove = partial(self._do, partial(profiles.remove_profile, self._selected), "Removed.")
-        self._confirm(f"Remove “{self._selected}”? Studies that have used it keep what they took.", "Remove", remove)
-
-    def _confirm(self, question: str, yes: str, then: Callable[[], None]) -> None:
-        box = tell(self, "Profiles", question)
-        box.setStandardButtons(QMessageBox.StandardButton.Cancel)
-        box.addButton(yes, QMessageBox.ButtonRole.DestructiveRole).clicked.connect(lambda: then())
+        confirm(
+            self,
+            "Profiles",
+            f"Remove “{self._selected}”? Studies that have used it keep what they took.",
+            "Remove",
+            remove,
+        )

@@ -1,7 +1,5 @@
 """The study's settings."""
 
-from functools import partial
-
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QWidget
 
 from fundus_viewer.gui.background.controller import StudyController
@@ -22,8 +20,8 @@ _SWITCHES = {
 
 class SettingsDialog(Dialog):
     def __init__(self, parent: QWidget, controller: StudyController) -> None:
-        super().__init__(parent, "Study settings", 520, 280)
-        self._controller, settings = controller, controller.session.settings
+        super().__init__(parent, f"Settings of the study “{controller.study.root.name}”", 520, 280)
+        self._controller, self._study, settings = controller, controller.study, controller.session.settings
         form = QFormLayout()
         self.numbers = {name: QDoubleSpinBox(maximum=1, singleStep=0.05, decimals=3) for name in _NUMBERS}
         self.numbers["mm_per_pixel"].setDecimals(6)
@@ -35,6 +33,7 @@ class SettingsDialog(Dialog):
         self.switches = {name: QCheckBox(text) for name, text in _SWITCHES.items()}
         for name, switch in self.switches.items():
             switch.setChecked(getattr(settings, name))
+        self._as_opened = self._values()
         note = label("Masking guards against seeing by accident. It is no access control.", "muted")
         self.lay_out(
             form,
@@ -44,8 +43,12 @@ class SettingsDialog(Dialog):
             hbox(STRETCH, button("Save", self._save, "primary"), button("Cancel", self.reject)),
         )
 
-    def _save(self) -> None:
+    def _values(self) -> dict[str, float | bool]:
         numbers = {name: box.value() for name, box in self.numbers.items()}
-        switches = {name: box.isChecked() for name, box in self.switches.items()}
-        self._controller.change_study(partial(self._controller.study.set, **numbers, **switches))
+        return numbers | {name: box.isChecked() for name, box in self.switches.items()}
+
+    def _save(self) -> None:
+        """Only what was changed here, since the rest may have been changed elsewhere."""
+        if changed := {name: value for name, value in self._values().items() if value != self._as_opened[name]}:
+            self._controller.change_settings(self._study, changed)
         self.accept()

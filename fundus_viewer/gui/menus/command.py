@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
+from typing import Literal
 
 from fundus_viewer.gui.screen.grading_screen import GradingScreen
 
@@ -17,4 +18,6 @@ class Command:
     visible: Callable[[GradingScreen], bool] | None = None
     repeats: bool = False  # while its key is held
     lead_only: bool = False  # it would show one grader's work to another
+    # While the photo loads: act at once, wait for it, or refuse, since nothing is made final unseen.
+    while_loading: Literal["act", "wait", "refuse"] = "act"
     finishes_drag: bool = True  # as if the mouse had been released first

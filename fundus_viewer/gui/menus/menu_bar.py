@@ -16,6 +16,7 @@ MENUS = {
     "&View": view_menu.COMMANDS,
     "&Study": study_menu.COMMANDS,
 }
+_PAGING = ("grow", "shrink", "next", "previous")
 
 
 class StudyMenus(QObject):
@@ -33,7 +34,11 @@ class StudyMenus(QObject):
                 if command.text:
                     menu.addAction(self.actions[command.name])
         screen.command_requested.connect(self.trigger)
+        self._waiting: list[Command] = []  # for the photo of the current eye
+        self._has_refused = False
+        screen.session.leaving.connect(self._drop_waiting)
         screen.session.changed.connect(self._mirror)
+        screen.session.changed.connect(self._run_waiting)
         self._mirror()
 
     def trigger(self, name: str) -> None:
@@ -59,8 +64,32 @@ class StudyMenus(QObject):
             self._screen.view.setFocus()
             if command.finishes_drag:
                 self._screen.view.finish_drag()
-            command.run(self._screen)
+            if command.name not in _PAGING:
+                self._screen.let_arrows_page(False)
+            if self._screen.session.is_loading and command.while_loading != "act" and not self._screen.arrows_page:
+                self._hold_back(command)
+            else:
+                command.run(self._screen)
         self._mirror()
+
+    def _hold_back(self, command: Command) -> None:
+        """Keys after a refused one were meant for the next eye, or for a menu."""
+        self._has_refused |= command.while_loading == "refuse"
+        if self._has_refused:
+            self._screen.say("The photo has not loaded yet. Press that again once you see it.")
+        else:
+            self._waiting.append(command)
+
+    def _run_waiting(self) -> None:
+        if self._screen.session.shown:
+            waiting, self._waiting, self._has_refused = self._waiting, [], False
+            for command in waiting:
+                command.run(self._screen)
+
+    def _drop_waiting(self) -> None:
+        if self._waiting:
+            self._screen.say("You moved on before that photo had loaded, so your keys for it did nothing.")
+        self._waiting, self._has_refused = [], False
 
     def _mirror(self) -> None:
         is_restricted = bool(self._screen.session.viewer.restrictions)

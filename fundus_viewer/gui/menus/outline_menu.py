@@ -11,6 +11,7 @@ from fundus_viewer.review.tools.draw import DrawTool
 from fundus_viewer.review.tools.point import PointTool
 from fundus_viewer.review.tools.tool import Grip
 
+_on_the_photo = partial(Command, while_loading="wait")
 _NOTHING_TO_UNDO = "There is nothing to take back on this eye."
 _ARROWS = {"Up": (0, -1), "Down": (0, 1), "Left": (-1, 0), "Right": (1, 0)}
 _WITH_ARROWS: dict[str, tuple[Grip, float]] = {"Shift": ("pull", 1), "Alt": ("pull", -1), "Ctrl": ("move", 1)}
@@ -34,6 +35,13 @@ def choose_mark(screen: GradingScreen, name: str) -> None:
 def nudge(screen: GradingScreen, grip: Grip, amount: float, towards: Point = (0, 0)) -> None:
     screen.view.forget_hover()  # its band would point at a place that the keys do not touch
     screen.editor.nudge(grip, towards, amount)
+
+
+def swell_or_page(screen: GradingScreen, upwards: bool) -> None:
+    if screen.arrows_page:
+        screen.session.step(-1 if upwards else 1)
+    else:
+        nudge(screen, "swell", 0.5 if upwards else -0.5)
 
 
 def change_reach(screen: GradingScreen, factor: float) -> None:
@@ -60,24 +68,31 @@ def pick_rival(screen: GradingScreen, number: int) -> None:
 
 def _arrow_command(modifier: str, arrow: str) -> Command:
     keys, (grip, amount) = f"{modifier}+{arrow}", _WITH_ARROWS[modifier]
-    return Command(keys, "", (keys,), partial(nudge, grip=grip, amount=amount, towards=_ARROWS[arrow]), repeats=True)
+    return _on_the_photo(
+        keys, "", (keys,), partial(nudge, grip=grip, amount=amount, towards=_ARROWS[arrow]), repeats=True
+    )
 
 
 COMMANDS = [
     Command("undo", "Undo", ("Ctrl+Z",), undo),
     Command("redo", "Redo", ("Ctrl+Shift+Z", "Ctrl+Y"), redo),
-    Command("cup", "Work on the cup", ("C",), partial(choose_mark, name="cup")),
-    Command("disc", "Work on the disc", ("D",), partial(choose_mark, name="disc")),
-    Command("grow", "Grow", ("Up",), partial(nudge, grip="swell", amount=0.5), repeats=True),
-    Command("shrink", "Shrink", ("Down",), partial(nudge, grip="swell", amount=-0.5), repeats=True),
+    _on_the_photo("cup", "Work on the cup", ("C",), partial(choose_mark, name="cup")),
+    _on_the_photo("disc", "Work on the disc", ("D",), partial(choose_mark, name="disc")),
+    _on_the_photo("grow", "Grow", ("Up",), partial(swell_or_page, upwards=True), repeats=True),
+    _on_the_photo("shrink", "Shrink", ("Down",), partial(swell_or_page, upwards=False), repeats=True),
     *(_arrow_command(modifier, arrow) for modifier in _WITH_ARROWS for arrow in _ARROWS),
     Command("shorter", "Shorter reach", ("[",), partial(change_reach, factor=1 / 1.3), repeats=True),
     Command("longer", "Longer reach", ("]",), partial(change_reach, factor=1.3), repeats=True),
-    Command("draw", "Draw by clicks", ("W",), lambda screen: screen.editor.toggle(DrawTool)),
-    Command("point", "Point out the disc", ("P",), point_out),
-    Command("no cup", "No cup", ("0",), call_cup_absent),
-    Command("reset", "Reset to the proposal", ("Backspace",), lambda screen: screen.session.decide(decisions.reset)),
+    _on_the_photo("draw", "Draw by clicks", ("W",), lambda screen: screen.editor.toggle(DrawTool)),
+    _on_the_photo("point", "Point out the disc", ("P",), point_out),
+    _on_the_photo("no cup", "No cup", ("0",), call_cup_absent),
+    _on_the_photo(
+        "reset", "Reset to the proposal", ("Backspace",), lambda screen: screen.session.decide(decisions.reset)
+    ),
     Command("cancel", "", ("Esc",), lambda screen: screen.view.cancel(), finishes_drag=False),
-    *(Command(f"pick {key}", "", (key,), partial(pick_rival, number=number)) for number, key in enumerate(RIVAL_KEYS)),
-    Command("average", "", ("A",), lambda screen: screen.session.decide(decisions.average_rivals)),
+    *(
+        _on_the_photo(f"pick {key}", "", (key,), partial(pick_rival, number=number))
+        for number, key in enumerate(RIVAL_KEYS)
+    ),
+    _on_the_photo("average", "", ("A",), lambda screen: screen.session.decide(decisions.average_rivals)),
 ]

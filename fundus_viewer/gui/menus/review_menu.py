@@ -12,17 +12,22 @@ from fundus_viewer.gui.menus.command import Command
 from fundus_viewer.gui.screen.grading_screen import GradingScreen
 from fundus_viewer.review import decisions
 from fundus_viewer.review.shown_eye import ShownEye
+from fundus_viewer.study.remarks import EYE, TILT
 from fundus_viewer.study.revisions import FINDINGS
+
+_KEYS = {TILT: "T", EYE: "E"}
 
 
 def accept(screen: GradingScreen) -> None:
     session, before = screen.session, screen.session.current
     if screen.editor.tool.takes_enter:
         screen.editor.confirm(screen.view.visible_box())
+    elif session.editable and (due := session.editable.verdicts_due):
+        screen.say(" ".join(f"{question.capitalize()}: give your verdict with {_KEYS[question]}." for question in due))
     elif not session.decide_and_go_on(decisions.accept):
         screen.say("There are no outlines to accept yet.")
     elif session.current == before:
-        if unreviewed := len(session.listing.rows) - session.listing.reviewed:
+        if unreviewed := session.listing.awaiting:
             screen.say(f"That was the last in the list. N goes to the {unreviewed} unreviewed.")
         else:
             screen.say("Every eye is reviewed. Ctrl+E exports.")
@@ -65,16 +70,16 @@ def _call_ungradable(screen: GradingScreen, reason: str) -> None:
 
 
 def _verdict(name: str, text: str, key: str, decide: Callable[[ShownEye], decisions.Decision]) -> Command:
-    return Command(name, text, (key,), lambda screen: screen.session.decide(decide))
+    return Command(name, text, (key,), lambda screen: screen.session.decide(decide), while_loading="wait")
 
 
 COMMANDS = [
-    Command("accept", "Accept and go on", ("Return", "Enter"), accept),
+    Command("accept", "Accept and go on", ("Return", "Enter"), accept, while_loading="refuse"),
     Command("next", "Next", ("Right", "PgDown"), lambda screen: screen.session.step(1), repeats=True),
     Command("previous", "Previous", ("Left", "PgUp"), lambda screen: screen.session.step(-1), repeats=True),
     Command("next unreviewed", "Next unreviewed", ("N",), go_to_unreviewed),
     _verdict("flag", "Flag", "F", decisions.toggle_flag),
-    Command("ungradable", "Ungradable…", ("U",), ask_why_ungradable),
+    Command("ungradable", "Ungradable…", ("U",), ask_why_ungradable, while_loading="refuse"),
     _verdict("tilt", "Tilt verdict", "T", decisions.cycle_tilt),
     _verdict("eye", "Right or left eye", "E", decisions.cycle_eye),
     _verdict("size", "Disc size, for DDLS", "K", decisions.cycle_disc_size),

@@ -1,6 +1,7 @@
 """Study: what goes in and out, and the lead's jobs."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
@@ -16,9 +17,10 @@ from fundus_viewer.gui.dialogs.summary import SummaryDialog
 from fundus_viewer.gui.dialogs.waiting import wait_for
 from fundus_viewer.gui.menus.command import Command
 from fundus_viewer.gui.screen.grading_screen import GradingScreen
-from fundus_viewer.gui.widgets.basics import tell
+from fundus_viewer.gui.widgets.basics import confirm, tell
 from fundus_viewer.review.selection import Selection
 from fundus_viewer.workflows.import_masks import Imported, import_masks
+from fundus_viewer.workflows.join import join, what_joining_does
 from fundus_viewer.workflows.manage import merge_studies
 
 SHOWN_PROBLEMS = 5  # the rest are behind "Details"
@@ -40,7 +42,8 @@ def choose_masks_to_import(screen: GradingScreen) -> None:
         tell(screen, "Import", "\n".join([tally.summary, *first]), details="\n".join(rest))
 
     if folder := QFileDialog.getExistingDirectory(screen, f"Masks to import as {controller.grader}'s corrections"):
-        wait_for(screen, "Importing", controller.start_job(import_masks, Path(folder), controller.grader), report)
+        job = controller.start_job(import_masks, controller.folder, Path(folder), controller.grader)
+        wait_for(screen, "Importing", job, report)
 
 
 def choose_copy_to_merge(screen: GradingScreen) -> None:
@@ -49,12 +52,26 @@ def choose_copy_to_merge(screen: GradingScreen) -> None:
         tell(screen, "Merge", f"Merged {added} new revisions. Study ▸ Adjudicate shows where the graders disagree.")
 
     if folder := QFileDialog.getExistingDirectory(screen, "A grader's copy of this study"):
-        wait_for(screen, "Merging", screen.controller.start_job(merge_studies, [Path(folder)]), report)
+        job = screen.controller.start_job(merge_studies, screen.controller.folder, [Path(folder)])
+        wait_for(screen, "Merging", job, report)
+
+
+def ask_to_join(screen: GradingScreen) -> None:
+    controller = screen.controller
+
+    def start() -> None:
+        wait_for(screen, "Joining", controller.start_job(join, controller.folder), lambda _: controller.joined.emit())
+
+    def ask(outcome: str) -> None:
+        confirm(screen, "Join the studies", f"{outcome}\n\nEach study is backed up first.", "Join", start)
+
+    controller.worker.run(partial(what_joining_does, controller.folder), ask, screen)
 
 
 def open_retraining(screen: GradingScreen) -> RetrainingDialog:
     """One dialog for as long as the study is open, so that a run goes on while it is closed."""
-    dialog = screen.findChild(RetrainingDialog) or RetrainingDialog(screen, screen.controller)
+    of_study = (each for each in screen.findChildren(RetrainingDialog) if each.study.path == screen.session.study.path)
+    dialog = next(of_study, None) or RetrainingDialog(screen, screen.controller)
     dialog.show()
     dialog.activateWindow()
     return dialog
@@ -67,9 +84,9 @@ def retrain_now(screen: GradingScreen) -> None:
 def toggle_adjudication(screen: GradingScreen) -> None:
     session = screen.session
     session.set_adjudicating(not session.adjudicating)
-    screen.photo_list.show_selection(Selection(filter="Disputed" if session.adjudicating else "All"))
+    screen.photo_list.show_selection(Selection(filter="Needs a ruling" if session.adjudicating else "All"))
     if not session.listing.order:
-        screen.say("No eye is disputed.")
+        screen.say("No eye needs a ruling.")
 
 
 def _opens(dialog: Callable[[QWidget, StudyController], QDialog]) -> Callable[[GradingScreen], None]:
@@ -88,6 +105,14 @@ COMMANDS = [
     Command("profiles", "Profiles…", (), _opens(ProfilesDialog), lead_only=True),
     Command("retrain now", "", (), retrain_now),
     Command("merge", "Merge a copy…", (), choose_copy_to_merge, lead_only=True),
+    Command(
+        "join",
+        "Join the subfolders' studies…",
+        (),
+        ask_to_join,
+        visible=lambda screen: bool(screen.session.folder.subfolder_studies),
+        lead_only=True,
+    ),
     Command(
         "adjudicate",
         "Adjudicate",

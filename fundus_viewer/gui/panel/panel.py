@@ -1,6 +1,6 @@
 """The current eye's numbers, what needs attention, and the grader's findings and note."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QFormLayout, QFrame, QGridLayout, QLabel, QLineEdi
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.measures import rim_profile
 from fundus_viewer.exchange import readout
+from fundus_viewer.gui.panel.cautions import cautions
 from fundus_viewer.gui.panel.rim_plot import RimPlot
 from fundus_viewer.gui.widgets import theme
 from fundus_viewer.gui.widgets.basics import STRETCH, button, hbox, holder, label, vbox
-from fundus_viewer.review import decisions
 from fundus_viewer.review.session import Session
 from fundus_viewer.study.revisions import FINDINGS, MAX_NOTE, UNTOUCHED
 from fundus_viewer.study.rows import Row
@@ -32,10 +32,9 @@ class Panel(QWidget):
         super().__init__()
         self._session = session
         self._fellow: Row | None = None
-        self._note_is_of: str | None = None
         self.eye, self._identity = label(role="heading"), label(role="muted", may_be_cut=True)
         self.vcdr, self._flag = label(role="figure"), label(role="caution")
-        self._status, self._cautions = label(may_be_cut=True), label(role="caution", wrap=True, may_be_cut=True)
+        self._status, self.cautions = label(may_be_cut=True), label(role="caution", wrap=True, may_be_cut=True)
         self.range, self.style_note = label(), label(role="muted", wrap=True, may_be_cut=True)
         self.range.setToolTip("This study's graders would draw within it in nine of ten such eyes.")
         self._values: dict[str, QLabel] = {}
@@ -56,13 +55,16 @@ class Panel(QWidget):
         self._ungradable = button("Ungradable", partial(request, "ungradable"), focusable=False)
         self.setLayout(vbox(self._readings(), chips, self.note, hbox(self._accept, self._ungradable), margin=10))
         self.setFixedWidth(WIDTH)
+        session.leaving.connect(self.save_note)
+        session.changed.connect(self._show_note)
+        self._show_note()
 
     def save_note(self) -> None:
-        if self._is_typing_about(self._session.current):
+        if self.note.isModified():
             self.note.setModified(False)
-            self._session.decide(decisions.write_note, self.note.text())
+            self._session.write_note(self.note.text())
 
-    def refresh(self, fellow: Row | None, is_misfiled: bool) -> None:
+    def refresh(self, fellow: Row | None, warnings: Sequence[str]) -> None:
         self._fellow = fellow
         shown = self._session.shown
         row = shown.row if shown else self._session.row
@@ -75,9 +77,8 @@ class Panel(QWidget):
         self.eye.setToolTip(f"From the {row.eye_source}. E changes it." if row.eye else "E sets it.")
         patient = f"Patient {row.facts.patient}" if row.facts.patient else ""
         self._identity.setText(joined(" · ", patient, readout.visit_text(row)) or row.file)
-        cautions = _cautions(row, final, is_misfiled)
-        self._cautions.setText("\n".join(cautions))
-        self._cautions.setVisible(bool(cautions))
+        self.cautions.setText("\n".join(cautions(row, final, shown, warnings)))
+        self.cautions.setVisible(bool(self.cautions.text()))
         self._show_controls(row, final)
 
     def show_numbers(self, dragged: Marks | None) -> None:
@@ -109,19 +110,16 @@ class Panel(QWidget):
         shown, editable = self._session.shown, self._session.editable
         grading = shown.grading if shown else UNTOUCHED
         for name, chip in self._findings.items():
-            chip.setChecked(name in grading.findings)
+            chip.setChecked(shown is not None and name in shown.findings)
         self._flagged.setChecked(grading.flagged)
         for control in (*self._findings.values(), self._flagged, self._ungradable):
             control.setEnabled(editable is not None)
         self._accept.setEnabled(editable is not None and editable.can_be_accepted)
-        if not self._is_typing_about(row.id):
-            self.note.setText(grading.note)
-        self._note_is_of = row.id
         self.note.setPlaceholderText(final.grading.note or "Note (M)")
-        self.note.setReadOnly(editable is None)
 
-    def _is_typing_about(self, entry_id: str | None) -> bool:
-        return self.note.isModified() and self._note_is_of == entry_id
+    def _show_note(self) -> None:
+        if not self.note.isModified() and self.note.text() != self._session.note:
+            self.note.setText(self._session.note)
 
     def _readings(self) -> QScrollArea:
         further = holder(self._form(_FURTHER))
@@ -132,7 +130,7 @@ class Panel(QWidget):
             hbox(self.vcdr, vbox(label("vCDR", "muted"), self.range, self._flag, margin=8), STRETCH),
             self._status,
             self.style_note,
-            self._cautions,
+            self.cautions,
             self._form(_LEADING),
             label("Tilt is learned from the disc's shape. It is no diagnosis.", "muted", wrap=True),
             self._rim,
@@ -170,20 +168,3 @@ def _status_text(row: Row) -> str:
     text = f"{theme.STATUS_STYLES[row.status].sign} {row.status.capitalize()}"
     is_somebodys = row.grader and row.grading.status not in ("", "disputed")
     return f"{text} by {row.grader}" if is_somebodys else text
-
-
-def _cautions(row: Row, final: Row, is_misfiled: bool) -> list[str]:
-    cautions = []
-    if row.doubtful:
-        cautions.append(f"Doubtful: {row.doubt_reason}.")
-    if caution := readout.style_caution(row):
-        cautions.append(f"{caution}.")
-    if final.reason and (final.reviewed or not row.measurements):
-        cautions.append(f"{final.status.capitalize()}: {final.reason}.")
-    if row.eye_warning:
-        cautions.append(f"Check the eye: {row.eye_warning}.")
-    if is_misfiled:
-        cautions.append("The same photo is filed under another patient.")
-    if row.measurements and row.vcdr is None:
-        cautions.append("The cup is unknown: W draws it, 0 marks it absent.")
-    return cautions

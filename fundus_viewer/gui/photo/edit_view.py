@@ -1,7 +1,7 @@
 """The photo that the grader edits: passes the mouse on to the editor, and shows the tool's state."""
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QWheelEvent
 
 from fundus_viewer.anatomy import edits
@@ -19,15 +19,29 @@ CLICK_PIXELS = 3
 
 
 class EditView(PhotoView):
+    pressed = Signal()
+    drag_missed = Signal()  # it was over before its photo had loaded
+
     def __init__(self, editor: Editor, display: DisplayOptions) -> None:
         super().__init__(display)
         self._editor, self._tool = editor, editor.tool
         self._click_from: QPointF | None = None  # where the button went down, while this may still be a click
         self._hover: Point | None = None
+        self._is_waiting = False
+        self._early_press: tuple[QPointF, Grip] | None = None
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         editor.changed.connect(self._mirror)
+
+    def wait_for_photo(self) -> None:
+        self._is_waiting, self._early_press = True, None
+
+    def photo_has_come(self) -> None:
+        """A drag that began meanwhile goes on from where the button went down."""
+        press, self._is_waiting, self._early_press = self._early_press, False, None
+        if press:
+            self._press(*press)
 
     def finish_drag(self) -> None:
         if self._editor.tool.is_dragging:
@@ -62,9 +76,12 @@ class EditView(PhotoView):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._editor.tool.is_dragging:  # with another button
             return
-        self._click_from = event.position()
+        self.pressed.emit()
+        if self._is_waiting:
+            self._early_press = event.position(), _grip(event)
+            return
         if event.button() != Qt.MouseButton.MiddleButton:
-            self._editor.press(self.to_photo(event.position()), _grip(event), GRAB_PIXELS / self.zoom)
+            self._press(event.position(), _grip(event))
         if not self._editor.tool.is_dragging:
             super().mousePressEvent(event)
 
@@ -79,7 +96,10 @@ class EditView(PhotoView):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
-        if self._editor.tool.is_dragging:
+        if self._early_press:
+            self._early_press = None
+            self.drag_missed.emit()
+        elif self._editor.tool.is_dragging:
             self.finish_drag()
         elif self._is_click(event) and event.button() == Qt.MouseButton.LeftButton:
             self._editor.click(self.to_photo(event.position()))
@@ -105,6 +125,10 @@ class EditView(PhotoView):
 
     def leaveEvent(self, event: QEvent) -> None:
         self.forget_hover()
+
+    def _press(self, position: QPointF, grip: Grip) -> None:
+        self._click_from = position
+        self._editor.press(self.to_photo(position), grip, GRAB_PIXELS / self.zoom)
 
     def _mirror(self) -> None:
         if self._editor.tool is not self._tool:

@@ -27,7 +27,7 @@ def scene_of(shown: ShownEye) -> Scene:
     rivals = [rival.grading.marks for rival in shown.rivals]
     places = [shown.marks, *rivals, shown.entry.summary.marks]  # the last also where the proposal is hidden
     return Scene(
-        entry_id=shown.entry.id,
+        entry_id=shown.entry.key,
         pyramid=shown.loaded.pyramid,
         marks=shown.marks,
         proposed=shown.proposed_marks,

@@ -37,6 +37,7 @@ class _Rows(QAbstractTableModel):
 
 class PhotoList(QWidget):
     done_typing = Signal()
+    row_clicked = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -55,7 +56,7 @@ class PhotoList(QWidget):
         self.view = QTableView()
         self._rows = _Rows(self.view)
         self.view.setModel(self._rows)
-        self.thumbnails = Thumbnails(self.view.viewport(), session.study)
+        self.thumbnails = Thumbnails(self.view.viewport(), session.study_of)
         self.view.setItemDelegate(RowPainter(self.view, session, self.thumbnails))
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.view.setFrameShape(QFrame.Shape.NoFrame)
@@ -95,6 +96,7 @@ class PhotoList(QWidget):
     def _go_to_row(self, index: Index) -> None:
         self.done_typing.emit()
         self._session.go_to(self._session.listing.order[index.row()])
+        self.row_clicked.emit()
 
     def _reorder(self) -> None:
         listing, scrolled = self._session.listing, self.view.verticalScrollBar().value()
@@ -126,5 +128,11 @@ class PhotoList(QWidget):
     def _repaint(self) -> None:
         listing = self._session.listing
         shown = f" · {len(listing.order):,} shown" if len(listing.order) != len(listing.rows) else ""
-        self.progress.setText(f"{listing.reviewed:,} of {len(listing.rows):,} reviewed{shown}")
+        reviewable = listing.reviewed + listing.awaiting
+        others = (
+            f"\n{len(listing.rows) - reviewable:,} more are gone or unreadable"
+            if len(listing.rows) > reviewable
+            else ""
+        )
+        self.progress.setText(f"{listing.reviewed:,} of {reviewable:,} reviewed{shown}{others}")
         self.view.viewport().update()

@@ -38,7 +38,12 @@ class RowPainter(QStyledItemDelegate):
         style = theme.STATUS_STYLES[status]
         text = f"{style.sign} {'missing' if row.entry.missing else status}"
         painter.setPen(QColor(style.colour))
-        painter.drawText(lower, _LEFT, f"{text}  ⚑" if row.grading.flagged else text)
+        signs = {
+            "+ draft": row.ruling.drafting,
+            "≠": row.ruling.questions and row.measurements,
+            "⚑": row.grading.flagged,
+        }
+        painter.drawText(lower, _LEFT, "  ".join([text, *(sign for sign, applies in signs.items() if applies)]))
 
         if row.vcdr is not None:
             painter.setPen(QColor(theme.CAUTION if row.vcdr_flagged else theme.TEXT))

@@ -1,5 +1,6 @@
 """Small pictures for the list, made when a row is first seen."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -23,14 +24,14 @@ _Key = tuple[str, int]
 class Thumbnails:
     """Only the latest wishes are kept, so that fast scrolling leaves no queue."""
 
-    def __init__(self, view: QWidget, study: Study) -> None:
-        self._view, self._study = view, study
+    def __init__(self, view: QWidget, study_of: Callable[[Entry], Study]) -> None:
+        self._view, self._study_of = view, study_of
         self._worker, self._is_busy = Worker(view), False
         self._made: LRUCache[_Key, QImage | None] = LRUCache(KEPT)
         self._wanted: FIFOCache[_Key, Entry] = FIFOCache(WANTED_AT_MOST)
 
     def of(self, entry: Entry) -> QImage | None:
-        key = entry.path, entry.mtime_ns
+        key = entry.home + entry.path, entry.mtime_ns
         if key not in self._made and not entry.missing:
             self._wanted[key] = entry
             self._make_next()
@@ -47,7 +48,8 @@ class Thumbnails:
 
     def _make(self, entry: Entry) -> QImage | None:
         try:
-            photo = replace(read_photo(self._study.photo_path(entry), min_side=2 * SIDE), at_full_size=None)
+            path = self._study_of(entry).photo_path(entry)
+            photo = replace(read_photo(path, min_side=2 * SIDE), at_full_size=None)
         except FundusError:
             return None
         shows_two = photo.width >= 1.6 * photo.height

@@ -86,7 +86,7 @@ class AdjudicationBar(QWidget):
 def _in_brief(rival: Revision) -> str:
     grading = rival.grading
     outcome = "ungradable" if grading.status == "ungradable" else readout.number(grading.vcdr)
-    return joined(", ", outcome, readout.TILT_VERDICTS[grading.tilted])
+    return joined(", ", outcome, readout.TILT_VERDICTS[grading.tilted], grading.eye)
 
 
 def _swatch(colour: QColor) -> QIcon:

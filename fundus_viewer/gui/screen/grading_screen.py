@@ -37,8 +37,9 @@ class GradingScreen(QWidget):
         self.view, self.fellow_view = EditView(self.editor, self.display), PhotoView(self.display)
         self.heatmap_bar = HeatmapBar(self.display, self.update)
         self._adjudication_bar = AdjudicationBar(self.command_requested.emit)
-        self.offer_bar = OfferBar(controller, partial(self.command_requested.emit, "retrain now"))
+        self.offer_bar = OfferBar(controller, self.command_requested.emit)
         self._fellow: Row | None = None
+        self.arrows_page = False  # as they do in any list that was just clicked
         self._lay_out(HintBar(preferences))
         # The last photo stays for a moment, so that paging does not flash black.
         self._blank = QTimer(self, singleShot=True, interval=BLANK_AFTER_MILLISECONDS)
@@ -46,12 +47,18 @@ class GradingScreen(QWidget):
         self.editor.previewed.connect(self.panel.show_numbers)
         self.editor.pointed.connect(controller.engine.outline_at)
         self.photo_list.done_typing.connect(self.view.setFocus)
+        self.photo_list.row_clicked.connect(partial(self.let_arrows_page, True))
+        self.view.pressed.connect(partial(self.let_arrows_page, False))
+        self.view.drag_missed.connect(partial(self.say, "The photo had not loaded yet, so that drag did nothing."))
         self.panel.done_typing.connect(self.view.setFocus)
         self.session.changed.connect(self.refresh)
         self.refresh()
 
     def say(self, text: str) -> None:
         self.controller.noticed.emit(text)
+
+    def let_arrows_page(self, they_do: bool) -> None:
+        self.arrows_page = they_do
 
     def patients_of(self, row: Row) -> Patients:
         """This eye's patient and copies, as the grader sees them."""
@@ -63,6 +70,7 @@ class GradingScreen(QWidget):
         self.fellow_view.setVisible(self.display.fellow)
         self._adjudication_bar.setVisible(self.session.adjudicating)
         if row and not shown:
+            self.view.wait_for_photo()
             self._blank.start()
             return
         self._blank.stop()
@@ -72,7 +80,8 @@ class GradingScreen(QWidget):
         patients = self.patients_of(row)
         self._fellow = patients.fellow(row)
         self.view.set_scene(scene_of(shown))
-        self.panel.refresh(self._fellow, patients.misfiled(row))
+        self.view.photo_has_come()
+        self.panel.refresh(self._fellow, patients.warnings(row))
         self.heatmap_bar.explain(shown.evidence)
         self._adjudication_bar.show_rivals(shown.rivals)
         if self.display.fellow:
@@ -99,9 +108,9 @@ class GradingScreen(QWidget):
         self.setLayout(layout)
 
     def _show_nothing(self) -> None:
-        caption = "" if self.session.listing.rows else f"There are no photos in {self.session.study.folder}."
+        caption = "" if self.session.listing.rows else f"There are no photos in {self.session.folder.path}."
         self.view.set_scene(Scene(caption=caption))
-        self.panel.refresh(fellow=None, is_misfiled=False)
+        self.panel.refresh(fellow=None, warnings=[])
 
     def _fetch_fellow(self) -> None:
         if self._fellow is None:
@@ -114,6 +123,6 @@ class GradingScreen(QWidget):
 
     def _show_fellow(self, loaded: LoadedEye) -> None:
         fellow = self._fellow
-        if fellow and fellow.id == loaded.entry.id:
+        if fellow and fellow.id == loaded.entry.key:
             caption = f"{readout.EYE_NAMES[fellow.eye]}, vCDR {readout.number(fellow.vcdr)}, {fellow.status}"
             self.fellow_view.set_scene(replace(scene_of(self.session.as_shown(loaded)), caption=caption))

@@ -1,4 +1,4 @@
-"""The strip in which the window suggests a profile, the style or a retraining run."""
+"""The strip in which the window suggests joining studies, a profile, the style or a retraining run."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,16 +10,18 @@ from PySide6.QtWidgets import QApplication, QWidget
 from fundus_viewer.errors import FundusError
 from fundus_viewer.gui.background.controller import StudyController
 from fundus_viewer.gui.widgets.basics import button, hbox, label
-from fundus_viewer.review.offers import Offer, next_offer
+from fundus_viewer.review.offers import Offer, next_offer, offer_to_join
+from fundus_viewer.study.folders import Folder
 from fundus_viewer.study.rows import Row
+from fundus_viewer.study.store import Study
 
 EVERY_MILLISECONDS = 700  # at most, and only after the list has changed
 
 
 class OfferBar(QWidget):
-    def __init__(self, controller: StudyController, retrain: Callable[[], None]) -> None:
+    def __init__(self, controller: StudyController, request: Callable[[str], None]) -> None:
         super().__init__()
-        self._controller, self._retrain = controller, retrain
+        self._controller, self._request = controller, request
         self._offer: Offer | None = None
         self._answers = 0  # an offer that was found before the latest answer is out of date
         self.text = label(wrap=True)
@@ -38,13 +40,9 @@ class OfferBar(QWidget):
             self._due.start()
 
     def _look(self) -> None:
-        rows = list(self._controller.session.listing.rows.values())
-        self._controller.worker.run(partial(self._find, rows), partial(self._show, self._answers), self)
-
-    def _find(self, rows: list[Row]) -> Offer | None:
-        with suppress(FundusError):  # a study that is out of reach raises its own alarm
-            return next_offer(self._controller.study, rows)
-        return None
+        session = self._controller.session
+        find = partial(_find, session.folder, session.study, session.rows_of(session.study))
+        self._controller.worker.run(find, partial(self._show, self._answers), self)
 
     def _show(self, answers: int, offer: Offer | None) -> None:
         if answers != self._answers or QApplication.mouseButtons():  # the photo must not shift under a drag
@@ -57,12 +55,14 @@ class OfferBar(QWidget):
         self.setVisible(offer is not None)
 
     def _accept(self) -> None:
-        if self._offer and self._offer.accept:
+        if self._offer is None:
+            return
+        if isinstance(self._offer.accept, str):
+            self._decline()  # so that it does not come back meanwhile
+            self._request(self._offer.accept)
+        else:
             self._controller.change_study(self._offer.accept)
             self._answered()
-        else:
-            self._decline()  # so that it does not come back during the run
-            self._retrain()
 
     def _decline(self) -> None:
         if self._offer:
@@ -72,3 +72,9 @@ class OfferBar(QWidget):
     def _answered(self) -> None:
         self._answers += 1
         self.hide()
+
+
+def _find(folder: Folder, study: Study, rows: list[Row]) -> Offer | None:
+    with suppress(FundusError):  # a study that is out of reach raises its own alarm
+        return offer_to_join(folder) or next_offer(study, rows)
+    return None

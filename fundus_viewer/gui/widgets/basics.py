@@ -81,6 +81,12 @@ def tell(parent: QWidget | None, title: str, text: str, details: str = "", warni
     return box
 
 
+def confirm(parent: QWidget, title: str, question: str, yes: str, then: Callable[[], object]) -> None:
+    box = tell(parent, title, question)
+    box.setStandardButtons(QMessageBox.StandardButton.Cancel)
+    box.addButton(yes, QMessageBox.ButtonRole.DestructiveRole).clicked.connect(lambda: then())
+
+
 class Dialog(QDialog):
     def __init__(self, parent: QWidget, title: str, width: int, height: int) -> None:
         super().__init__(parent)

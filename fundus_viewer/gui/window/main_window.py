@@ -1,5 +1,6 @@
 """The main window: opening and closing folders, and the menus that are always there."""
 
+import gc
 import getpass
 import shutil
 from contextlib import suppress
@@ -7,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMainWindow, QMessageBox, QWidget
 
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from fundus_viewer.gui.background.controller import OpenedFolder
     from fundus_viewer.gui.menus.menu_bar import StudyMenus
     from fundus_viewer.gui.screen.grading_screen import GradingScreen
+
+FREED_AFTER_MILLISECONDS = 500  # by then, Qt has deleted a closed folder's widgets
 
 
 class MainWindow(QMainWindow):
@@ -140,6 +143,7 @@ class MainWindow(QMainWindow):
             self.grading_screen.close_study()
             self.study_menus.remove()
             self.grading_screen = self.study_menus = None
+            QTimer.singleShot(FREED_AFTER_MILLISECONDS, self, _free_memory)
 
     def _show_study(self, opened: "OpenedFolder") -> None:
         from fundus_viewer.gui.background.controller import StudyController
@@ -153,6 +157,7 @@ class MainWindow(QMainWindow):
         controller.noticed.connect(self.status_bar.show_notice)
         controller.failed.connect(self.show_problem)
         controller.trouble_saving.connect(self._show_alarm)
+        controller.joined.connect(partial(self.open_folder, controller.folder.path))
         controller.session.changed.connect(self._show_viewer)
         self.status_bar.cancel_requested.connect(controller.engine.cancel)
         self.grading_screen = GradingScreen(controller, self.preferences)
@@ -162,8 +167,10 @@ class MainWindow(QMainWindow):
         self._show_viewer()
         self._show_alarm("")
         self.status_bar.clearMessage()
-        self.setWindowTitle(f"{opened.study.folder.name} – Fundus Viewer")
-        self.preferences.opened(opened.study.folder)
+        self.setWindowTitle(f"{controller.folder.path.name} – Fundus Viewer")
+        self.preferences.opened(controller.folder.path)
+        if opened.notices:
+            tell(self, "Fundus Viewer", "\n".join(opened.notices))
         if not self.grader:
             self.ask_name()
 
@@ -216,6 +223,12 @@ def _read_folder(folder: Path, study_file: Path | None, grader: str) -> "OpenedF
     from fundus_viewer.gui.background.controller import OpenedFolder
 
     return OpenedFolder.read(folder, study_file, grader)
+
+
+def _free_memory() -> None:
+    """The routine collections skip what was there when a long list was read."""
+    gc.unfreeze()
+    gc.collect()
 
 
 def _login() -> str:

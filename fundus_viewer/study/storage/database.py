@@ -33,6 +33,9 @@ _SCHEMA = (
     "TRIGGER no_delete BEFORE DELETE ON revisions BEGIN SELECT RAISE(ABORT, 'revisions are append-only'); END",
     "TABLE superseded (id TEXT PRIMARY KEY) WITHOUT ROWID",
     "TABLE held_out (picture TEXT PRIMARY KEY, held INTEGER NOT NULL)",
+    """TABLE miniatures (
+        fingerprint TEXT PRIMARY KEY, width INTEGER NOT NULL, height INTEGER NOT NULL, cells BLOB NOT NULL)""",
+    "TABLE known_masks (digest TEXT PRIMARY KEY, is_ours INTEGER NOT NULL) WITHOUT ROWID",
     "TABLE measured (owner TEXT PRIMARY KEY, definition INTEGER NOT NULL, record BLOB NOT NULL)",
 )
 

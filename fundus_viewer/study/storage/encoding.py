@@ -55,7 +55,7 @@ def marks_for_digest(marks: Marks | None) -> str:
 def seal(revision: Revision) -> bytes:
     """A revision as the study and the outbox hold it: self-contained and checksummed."""
     if isinstance(revision.state, Grading):
-        revision = replace(revision, state=replace(revision.state, measurements=None))
+        revision = replace(revision, state=revision.state.unmeasured())
     return _sealed(encode(revision))
 
 

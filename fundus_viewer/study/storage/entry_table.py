@@ -14,7 +14,7 @@ from fundus_viewer.study.storage import measured
 from fundus_viewer.study.storage.database import single_value
 from fundus_viewer.study.storage.encoding import decode, encode
 
-_PLAIN_COLUMNS = [name for name in Entry.__struct_fields__ if name not in ("metadata", "summary")]
+_PLAIN_COLUMNS = [name for name in Entry.__struct_fields__ if name not in ("metadata", "summary", "home")]
 _INSERT = f"""INSERT OR IGNORE INTO entries ({", ".join(_PLAIN_COLUMNS)}, metadata)
     VALUES ({", ".join(f":{name}" for name in _PLAIN_COLUMNS)}, :metadata)"""
 # Patching the metadata keeps the fields that a later version has added to it.
@@ -23,7 +23,9 @@ _UPDATE = f"""UPDATE OR IGNORE entries
     WHERE id = :id"""
 
 
-def read_entries(db: sqlite3.Connection, condition: str = "TRUE", *parameters: object, limit: int = -1) -> list[Entry]:
+def read_entries(
+    db: sqlite3.Connection, condition: str = "TRUE", *parameters: object, limit: int = -1, home: str = ""
+) -> list[Entry]:
     query = f"SELECT entries.*, record AS summary FROM {measured.joined_to('entries')} WHERE {condition} LIMIT {limit}"
     found = db.execute(query, parameters)
     found.row_factory = sqlite3.Row
@@ -43,6 +45,7 @@ def read_entries(db: sqlite3.Connection, condition: str = "TRUE", *parameters: o
             tried=cells["tried"],
             model=cells["model"],
             summary=_summary(db, cells["id"], cells["summary"]) if cells["model"] else NO_SUMMARY,
+            home=home,
         )
         for cells in found.fetchall()
     ]
@@ -68,7 +71,8 @@ def remove_if_untouched(db: sqlite3.Connection, entry_id: str) -> None:
 
 
 def read_analysis(db: sqlite3.Connection, entry_id: str) -> Analysis | None:
-    record = single_value(db, "SELECT record FROM analyses WHERE entry = ?", entry_id)
+    query = "SELECT record FROM analyses JOIN entries ON entry = id WHERE entry = ? AND model != ''"
+    record = single_value(db, query, entry_id)
     return decode(record, Analysis) if isinstance(record, bytes) else None
 
 

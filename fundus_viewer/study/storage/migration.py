@@ -5,11 +5,13 @@ import json
 import re
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from mmap import mmap
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import replace
 
 from fundus_viewer.anatomy.analysis import Analysis, Heatmap, Leeway
 from fundus_viewer.anatomy.marks import Marks
@@ -18,19 +20,22 @@ from fundus_viewer.photos.photo import Metadata
 from fundus_viewer.study.entries import Entry
 from fundus_viewer.study.revisions import Facts, Grading, Picture, Revision, storable_text
 from fundus_viewer.study.storage.database import (
+    AMONG,
     FORMAT_VERSION,
     StudyUnavailable,
     connect,
     create_schema,
     format_version,
+    single_value,
     transaction,
 )
-from fundus_viewer.study.storage.encoding import encode, marks_from_texts, seal
+from fundus_viewer.study.storage.encoding import Garbled, encode, marks_from_texts, seal, unseal
 from fundus_viewer.study.storage.entry_table import add_entries, write_analysis
 from fundus_viewer.study.storage.revision_table import add_sealed
 
 _UNCHANGED_TABLES = ("properties", "superseded", "held_out")
 _TABLES = ("entries", "analyses", "revisions", *_UNCHANGED_TABLES)
+_IMPORTED, _WITHDRAWALS = "imported a mask", ("undid: accepted", "undid: marked ungradable")
 _REVISION = re.compile(rb"revision:(?P<checksum>[0-9a-f]{8})(?P<body>\{[ -~]*\}\})")
 
 
@@ -60,16 +65,22 @@ def migrate(path: Path, first: Callable[[], object] | None = None) -> None:
         db.execute("VACUUM")
 
 
+def has_taken_over(path: Path, subfolder: str) -> bool:
+    """Release 0.3.0 joined subfolders' studies unasked, and noted that under a name that no later one uses."""
+    query = """SELECT 1 FROM properties WHERE name LIKE 'absorbed %'
+        AND EXISTS (SELECT 1 FROM entries WHERE instr(path, ?) = 1)"""
+    with connect(path) as db:
+        return bool(single_value(db, query, subfolder))
+
+
 def outdated_outbox(outboxes: Path, study_id: str) -> Path:
     return outboxes / study_id
 
 
 def in_current_format(sealed: bytes) -> bytes:
     """A revision of any format, from an outbox or a damaged file. One that is garbled stays as it is."""
-    found = _REVISION.fullmatch(sealed)
-    if found is None or int(found["checksum"], 16) != zlib.crc32(found["body"]):
-        return sealed
-    return seal(_revision(json.loads(found["body"])))
+    revision = _parsed(sealed)
+    return seal(revision) if revision else sealed
 
 
 def find_outdated_revisions(content: mmap) -> Iterator[bytes]:
@@ -94,7 +105,42 @@ def _fill(db: sqlite3.Connection) -> None:
         except (ValueError, KeyError, TypeError):  # it is garbled, and can be made again
             db.execute("UPDATE entries SET model = '', tried = '' WHERE id = ?", [old["entry"]])
     for old in db.execute("SELECT id, entry, decides, CAST(body AS BLOB) AS body FROM old_revisions ORDER BY rowid"):
-        add_sealed(db, old["id"], old["entry"], old["decides"], in_current_format(old["body"]))
+        add_sealed(db, old["id"], old["entry"], old["decides"], _with_ancestry(db, old["body"]))
+    db.execute("UPDATE entries SET tried = '' WHERE error != '' AND tried != 'none'")  # the error may have been ours
+
+
+def _with_ancestry(db: sqlite3.Connection, old: bytes) -> bytes:
+    """Format 1 says only through a revision's parents which final grading a draft is pending over."""
+    if (revision := _parsed(old)) is None:
+        return old
+    if revision.line != "facts":
+        grading = revision.grading
+        if grading.status == "draft":
+            parents = _migrated(db, revision.parents)
+            if revision.action.startswith(_WITHDRAWALS):
+                parents = _migrated(db, [grandparent for parent in parents for grandparent in parent.parents])
+            grading = grading.following(parent.grading for parent in parents)
+        elif grading.is_final and revision.action != "accepted":
+            earlier = [parent.grading.in_force for parent in _migrated(db, revision.parents)]
+            is_unseen = revision.action == _IMPORTED or any(each.findings_unknown for each in earlier)
+            grading = replace(grading, findings_unknown=is_unseen and not any(each.is_examined for each in earlier))
+        revision = replace(revision, state=grading)
+    return seal(revision)
+
+
+def _migrated(db: sqlite3.Connection, revision_ids: Sequence[str]) -> list[Revision]:
+    revisions = []
+    for (sealed,) in db.execute(f"SELECT sealed FROM revisions WHERE id {AMONG}", [json.dumps(revision_ids)]):
+        with suppress(Garbled):
+            revisions.append(unseal(sealed))
+    return revisions
+
+
+def _parsed(sealed: bytes) -> Revision | None:
+    found = _REVISION.fullmatch(sealed)
+    if found is None or int(found["checksum"], 16) != zlib.crc32(found["body"]):
+        return None
+    return _revision(json.loads(found["body"]))
 
 
 def _entry(old: sqlite3.Row) -> Entry:

@@ -10,6 +10,7 @@ from fundus_viewer.study.revisions import Grading, Revision
 from fundus_viewer.study.storage import measured
 from fundus_viewer.study.storage.encoding import unseal
 from fundus_viewer.study.storage.entry_table import add_entries
+from fundus_viewer.study.storage.reframing import reframed
 
 IS_HEAD = "NOT EXISTS (SELECT 1 FROM superseded WHERE superseded.id = revisions.id)"
 # Of an entry: somebody's marks stand for it, if only as a draft.
@@ -18,8 +19,21 @@ IS_DECIDED = f"EXISTS (SELECT 1 FROM revisions WHERE entry = entries.id AND deci
 
 def read_revisions(db: sqlite3.Connection, condition: str = "TRUE", *parameters: object) -> list[Revision]:
     """In the order in which they arrived."""
-    query = f"SELECT sealed, record FROM {measured.joined_to('revisions')} WHERE {condition} ORDER BY revisions.rowid"
-    return [_with_measurements(unseal(sealed), cached) for sealed, cached in db.execute(query, parameters).fetchall()]
+    query = f"""SELECT sealed, record, (SELECT fingerprint FROM entries WHERE entries.id = entry)
+        FROM {measured.joined_to("revisions")} WHERE {condition} ORDER BY revisions.rowid"""
+    revisions = []
+    for sealed, cached, fingerprint in db.execute(query, parameters).fetchall():
+        revision = _with_measurements(unseal(sealed), cached)
+        revisions.append(
+            revision if revision.picture.fingerprint == fingerprint else reframed(db, revision, fingerprint)
+        )
+    return revisions
+
+
+def revision_ids(db: sqlite3.Connection, below: str = "") -> set[str]:
+    """Of all, or of the photos in one subfolder. It works on a study of any format."""
+    query = "SELECT id FROM revisions WHERE ?1 = '' OR entry IN (SELECT id FROM entries WHERE instr(path, ?1) = 1)"
+    return {revision_id for (revision_id,) in db.execute(query, [below])}
 
 
 def add_revisions(db: sqlite3.Connection, sealed_revisions: Iterable[bytes]) -> int:
@@ -43,10 +57,10 @@ def add_sealed(db: sqlite3.Connection, revision_id: str, entry_id: str, decides:
     return db.execute(query, [revision_id, entry_id, decides, sealed]).rowcount > 0
 
 
-def cache_measurements(db: sqlite3.Connection, revision_ids: Iterable[str]) -> None:
-    for revision_id in revision_ids:
-        for revision in read_revisions(db, "id = ?", revision_id):
-            _cache(db, revision)
+def cache_measurements(db: sqlite3.Connection, ids: Iterable[str]) -> None:
+    for revision_id in ids:
+        for (sealed,) in db.execute("SELECT sealed FROM revisions WHERE id = ?", [revision_id]).fetchall():
+            _cache(db, _with_measurements(unseal(sealed), None))
 
 
 def heads_without_cached_measurements(db: sqlite3.Connection) -> list[str]:
@@ -56,9 +70,9 @@ def heads_without_cached_measurements(db: sqlite3.Connection) -> list[str]:
 
 def _with_measurements(revision: Revision, cached: bytes | None) -> Revision:
     grading = revision.state
-    if not isinstance(grading, Grading) or grading.marks is None:
+    if not isinstance(grading, Grading) or not (grading.marks or grading.standing):
         return revision
-    if measurements := measured.recall(cached, measured.MEASUREMENTS):
+    if not grading.standing and (measurements := measured.recall(cached, measured.MEASUREMENTS)):
         return replace(revision, state=replace(grading, measurements=measurements))
     return replace(revision, state=grading.measured())
 

@@ -19,9 +19,9 @@ from fundus_viewer.workflows.retrain import RunResult, comparison_picture, last_
 
 class RetrainingDialog(Dialog):
     def __init__(self, parent: QWidget, controller: StudyController) -> None:
-        super().__init__(parent, "Retraining", 1060, 560)
+        super().__init__(parent, f"Retraining for the study “{controller.study.root.name}”", 1060, 560)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)
-        self._controller = controller
+        self._controller, self.study = controller, controller.study
         self._job: Job | None = None
         self._stage_began = 0.0
         self.run_result: RunResult | None = None
@@ -47,7 +47,7 @@ class RetrainingDialog(Dialog):
         self._refresh()
 
     def _refresh(self) -> None:
-        self.overrule.setVisible(self._controller.session.settings.masked)
+        self.overrule.setVisible(self._controller.session.settings_of(self.study).masked)
         self.queue.refresh()
         self.versions.refresh()
 
@@ -61,7 +61,7 @@ class RetrainingDialog(Dialog):
         if self._job:
             return
         others, device = list(self.queue.other_studies), self._controller.device
-        job = self._controller.start_job(retrain, others, None, device, self.overrule.isChecked())
+        job = self._controller.start_job(retrain, self.study, others, None, device, self.overrule.isChecked())
         job.reported.connect(self._show_progress)
         job.succeeded.connect(self._finish)
         job.failed.connect(self._fail)
@@ -82,7 +82,7 @@ class RetrainingDialog(Dialog):
     def _finish(self, result: RunResult) -> None:
         self.run_result = result
         self._end(result.message)
-        self.run.show_result(comparison_picture(self._controller.study), result)
+        self.run.show_result(comparison_picture(self.study), result)
 
     def _end(self, message: str) -> None:
         self._set_job(None)

@@ -22,7 +22,7 @@ from fundus_viewer.workflows.models import learned_pictures, study_model
 class QueueTab(QWidget):
     def __init__(self, controller: StudyController) -> None:
         super().__init__()
-        self._controller, self._session = controller, controller.session
+        self._controller, self._session, self._study = controller, controller.session, controller.study
         self._labelled: list[Row] = []
         self._instructive: list[Row] = []
         self._learned: set[str] = set()  # digests of pictures
@@ -44,13 +44,13 @@ class QueueTab(QWidget):
         self._controller.worker.run(self._read_learned, self._fill, self)
 
     def _read_learned(self) -> set[str]:
-        study = self._controller.study
+        study = self._study
         with suppress(ModelError):  # the Versions tab says that it is missing
             return set().union(*learned_pictures(study, read_description(study_model(study))).values())
         return set()
 
     def _fill(self, learned: set[str]) -> None:
-        rows = list(self._session.listing.rows.values())
+        rows = self._session.rows_of(self._study)
         self._learned = learned
         self._labelled, self._instructive = queue.candidates(rows), queue.most_instructive(rows)
         labelled = [(row.file, _teaches(row), row.grader, self._use(row)) for row in self._labelled]
@@ -79,7 +79,7 @@ class QueueTab(QWidget):
 
     def _read_study(self, folder: Path) -> dict[Study, list[Row]]:
         study = study_at(folder)
-        if study.path == self._controller.study.path:
+        if study.path == self._study.path:
             return {}
         with readable(study) as source:
             return {study: queue.queued(load_rows(source))}

@@ -31,7 +31,7 @@ class VersionsTab(QWidget):
     def _fill(self, table: list[list[str]]) -> None:
         count_before = len(self.table.cells.rows)
         self.table.fill(table)
-        self.frozen.setChecked(self._controller.session.settings.frozen)
+        self.frozen.setChecked(self._controller.session.settings_of(self._study).frozen)
         self.use.setEnabled(not self.frozen.isChecked())
         states = [state for _, state, *_ in self.table.cells.rows]
         if self.table.selected is None or len(states) != count_before:

@@ -1,0 +1,38 @@
+"""What needs attention about the eye on screen, a sentence each."""
+
+from collections.abc import Iterator, Sequence
+
+from fundus_viewer.exchange import readout
+from fundus_viewer.review.shown_eye import ShownEye
+from fundus_viewer.study.revisions import FINDINGS, same_grader
+from fundus_viewer.study.rows import Row
+
+
+def cautions(row: Row, final: Row, shown: ShownEye | None, warnings: Sequence[str]) -> Iterator[str]:
+    """`row` goes with the marks on screen, and `final` is the report's."""
+    if row.doubtful:
+        yield f"Doubtful: {row.doubt_reason}."
+    if caution := readout.style_caution(row):
+        yield f"{caution}."
+    if final.reason and (final.reviewed or not row.measurements):
+        yield f"{final.status.capitalize()}: {final.reason}."
+    if questions := [question for question in final.ruling.questions if question != final.reason]:
+        yield f"Needs a ruling: {'; '.join(questions)}."
+    if shown:
+        yield from _on_graders(shown)
+    if row.eye_warning:
+        yield f"Check the eye: {row.eye_warning}."
+    yield from (f"{warning.capitalize()}." for warning in warnings)
+    if row.measurements and row.vcdr is None:
+        yield "The cup is unknown: W draws it, 0 marks it absent."
+
+
+def _on_graders(shown: ShownEye) -> Iterator[str]:
+    if standing := shown.grading.standing:
+        outcome = f"vCDR {readout.number(standing.vcdr)}" if standing.marks else standing.status
+        yield f"Your earlier grading ({outcome}) counts until you accept this draft."
+    for grader in shown.final_row.ruling.drafting:
+        if not same_grader(grader, shown.perspective.viewer.grader):
+            yield f"{grader} has a draft pending."
+    for grader, findings in shown.others_findings.items():
+        yield f"{grader} marked: {', '.join(FINDINGS.get(name, name).lower() for name in findings)}."
