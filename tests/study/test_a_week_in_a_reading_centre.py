@@ -74,7 +74,7 @@ class Week(RuleBasedStateMachine):
 
     # People.
 
-    @rule(site=numbers, eye=numbers, grader=graders, vcdr=vcdrs, then=st.sampled_from(["accept", "leave", "undo"]))
+    @rule(site=numbers, eye=numbers, grader=graders, vcdr=vcdrs, then=st.sampled_from(["leave", "accept", "undo"]))
     def draw(self, site, eye, grader, vcdr, then):
         def work(session):
             plain = session.shown.proposal.plain.marks
@@ -161,10 +161,10 @@ class Week(RuleBasedStateMachine):
 
     # Files.
 
-    @rule(site=numbers, photo=numbers, how=st.sampled_from(["rename", "delete", "mirror", "move"]))
+    @rule(site=numbers, photo=numbers, how=st.sampled_from(["mirror", "rename", "delete", "move"]))
     def change_a_photo(self, site, photo, how):
         folder, path = pick(self.sites, site), self.a_photo(site, photo)
-        before = sorted(status for status, *_ in outcomes(folder).values())
+        before = self.statuses(folder)
         if how == "rename":
             path.rename(path.with_stem(f"{path.stem}x"))
         elif how == "move":
@@ -175,7 +175,7 @@ class Week(RuleBasedStateMachine):
         elif len(list(folder.rglob("*.jpg"))) > 1:
             path.unlink()
         assert run("analyze", folder) == 0
-        assert sorted(status for status, *_ in outcomes(folder).values()) == before
+        assert self.statuses(folder) == before
 
     @rule(site=numbers, study=numbers)
     def keep_an_older_file(self, site, study):
@@ -200,6 +200,9 @@ class Week(RuleBasedStateMachine):
             restored.path.write_bytes(bytes(100) + restored.path.read_bytes()[100:])
         assert run("restore", restored.root) == run("analyze", folder) == 0
         assert self.masking_of(folder) == before
+
+    def statuses(self, site):
+        return {row.id: row.status for row in open_folder(site).rows()}
 
     def masking_of(self, site):
         return {study.root: study.settings().masked for study in open_folder(site).studies}
