@@ -14,6 +14,7 @@ from fundus_viewer.study.revisions import Facts, Revision
 from fundus_viewer.study.rows import Row
 
 PSEUDONYM = re.compile(r"(eye|photo|patient)-[0-9a-f]{12}")
+NAMELESS_SUMMARY = "Study summary, with pseudonyms"  # the PDF's title
 
 
 class Pseudonyms:
@@ -21,7 +22,10 @@ class Pseudonyms:
 
     def __init__(self, secrets: Mapping[str, str], rows: Sequence[Row]) -> None:
         """`secrets` are by each study's home."""
-        self._secrets, self._rows = secrets, rows
+        self._rows = rows
+        self._secrets: dict[str, str] = {}
+        for home, secret in secrets.items():  # two studies that began as copies must not share their patients
+            self._secrets[home] = secret + home if secret in self._secrets.values() else secret
         visits = defaultdict(set)
         for row in rows:
             if row.facts.patient and row.facts.visit:

@@ -6,17 +6,18 @@ from pathlib import Path
 
 from fundus_viewer.exchange import charts, readout
 from fundus_viewer.exchange.pdf_page import COLUMN_LEFTS, COLUMN_WIDTH, MARGIN, TEXT_WIDTH, new_page
+from fundus_viewer.exchange.pseudonyms import NAMELESS_SUMMARY
 from fundus_viewer.study.agreement import Agreement
 from fundus_viewer.study.overview import common_flag, known_vcdrs, overview_lines
 from fundus_viewer.study.rows import Row
 
-TITLE = "Study summary"
 _LINES_IN_A_SECTION, _PAIRS_OF_READERS = 5, 14  # as many as fit the page
 
 
-def write_summary(path: Path, name: str, rows: Sequence[Row], agreements: Sequence[Agreement]) -> None:
+def write_summary(path: Path, name: str | None, rows: Sequence[Row], agreements: Sequence[Agreement]) -> None:
+    """`name` is the folder's, or None with pseudonyms."""
     left, right = COLUMN_LEFTS
-    with new_page(path, TITLE, name) as page:
+    with new_page(path, NAMELESS_SUMMARY if name is None else "Study summary", name or "") as page:
         below = page.pairs(left, 108, overview_lines(rows), label_width=125, width=COLUMN_WIDTH)
         figure, axes = charts.new_chart(COLUMN_WIDTH / 72, 2.6)
         charts.plot_histogram(axes, known_vcdrs(rows), common_flag(rows))

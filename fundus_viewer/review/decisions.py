@@ -14,7 +14,15 @@ from fundus_viewer.anatomy.measures import DiscSize
 from fundus_viewer.review.shown_eye import ShownEye
 from fundus_viewer.study.proposal import noting_proposal, propose
 from fundus_viewer.study.remarks import sightings
-from fundus_viewer.study.revisions import MAX_NOTE, Grading, GradingStatus, Revision, same_grader, storable_text
+from fundus_viewer.study.revisions import (
+    MAX_NOTE,
+    VERDICTS,
+    Grading,
+    GradingStatus,
+    Revision,
+    same_grader,
+    storable_text,
+)
 from fundus_viewer.study.ruling import outcomes_to_settle
 
 Choice = TypeVar("Choice")
@@ -33,6 +41,7 @@ UNGRADABLE_REASONS = (
 class Decision(NamedTuple):
     action: str  # as the history shows it
     grading: Grading
+    ends_forks: bool = False  # it replaces all of this person's copies of the grading, and not just the one on show
 
 
 # On the marks.
@@ -84,11 +93,13 @@ def accept(shown: ShownEye) -> Decision | None:
         grading = _with_marks(shown, shown.marks)
         grading = replace(grading, status="accepted" if grading.marks == grading.proposal else "corrected")
     grading = replace(grading, findings=shown.findings, findings_unknown=False, in_grid=False, settles=_settles(shown))
-    return Decision("accepted", grading)
+    return Decision("accepted", grading, ends_forks=True)
 
 
 def call_ungradable(shown: ShownEye, reason: str) -> Decision:
-    return Decision("marked ungradable", replace(_with_marks(shown, None, "ungradable"), reason=reason))
+    return Decision(
+        "marked ungradable", replace(_with_marks(shown, None, "ungradable"), reason=reason), ends_forks=True
+    )
 
 
 def restore(shown: ShownEye, revision: Revision, action: str = RESTORED) -> Decision:
@@ -106,11 +117,9 @@ def pick_rival(shown: ShownEye, number: int) -> Decision | None:
     if number >= len(shown.rivals):
         return None
     rival = shown.rivals[number]
-    action, taken = restore(shown, rival, f"took {rival.grader}'s grading")
+    action, taken, _ = restore(shown, rival, f"took {rival.grader}'s grading")
     own = shown.grading  # the adjudicator's findings and note stay, and so do verdicts where the rival gave none
-    verdicts = {
-        name: getattr(taken, name) for name in ("tilted", "eye", "disc_size") if getattr(taken, name) is not None
-    }
+    verdicts = {name: getattr(taken, name) for name in VERDICTS if getattr(taken, name) is not None}
     return Decision(action, replace(taken.with_remarks_of(own), **verdicts))
 
 

@@ -8,9 +8,9 @@ from psygnal import Signal
 
 from fundus_viewer.review.listing import Listing
 from fundus_viewer.review.saver import Saver
-from fundus_viewer.review.undo import Step, UndoStack
+from fundus_viewer.review.undo import Change, Step, UndoStack
 from fundus_viewer.study.facts import combined_facts
-from fundus_viewer.study.revisions import Facts, Grading, Line, Revision, own_grading, own_heads
+from fundus_viewer.study.revisions import Facts, Line, Revision, own_grading, own_heads
 
 
 class Recorder:
@@ -39,7 +39,8 @@ class Recorder:
         return self._replay("redid", self._undo.redo(key, line))
 
     def save_facts(self, key: str, action: str, facts: Facts) -> None:
-        self._save({key: self._revision(key, "facts", action, facts)})
+        parents = own_heads(self._heads(key), "facts", self._grader)
+        self._save({key: Revision.after(parents, self._listing.rows[key].entry, "facts", self._grader, action, facts)})
 
     def leave_out(self, key: str, left_out: bool) -> None:
         facts = replace(combined_facts(self._heads(key)), left_out=left_out)
@@ -59,19 +60,20 @@ class Recorder:
         changes = tuple(
             change
             for change in step.changes
-            if own_grading(self._heads(change.entry), step.line, self._grader) == change.before
+            if own_grading(self._heads(change.key), step.line, self._grader) == change.before
         )
         self._write(Step(f"{verb}: {step.action}", step.line, changes))
         return step.action if changes else ""
 
     def _write(self, step: Step) -> None:
-        changes = [change for change in step.changes if change.entry in self._listing.rows]
+        changes = [change for change in step.changes if change.key in self._listing.rows]
         if changes:
-            self._save({each.entry: self._revision(each.entry, step.line, step.action, each.after) for each in changes})
+            self._save({change.key: self._revision(step, change) for change in changes})
 
-    def _revision(self, key: str, line: Line, action: str, state: Grading | Facts) -> Revision:
-        parents = own_heads(self._heads(key), line, self._grader)
-        return Revision.after(parents, self._listing.rows[key].entry, line, self._grader, action, state)
+    def _revision(self, step: Step, change: Change) -> Revision:
+        heads, entry = own_heads(self._heads(change.key), step.line, self._grader), self._listing.rows[change.key].entry
+        parents = heads if step.ends_forks else heads[:1]
+        return Revision.after(parents, entry, step.line, self._grader, step.action, change.after)
 
     def _save(self, revisions: Mapping[str, Revision]) -> None:
         """They are by their entry's key."""

@@ -22,7 +22,7 @@ from fundus_viewer.study.folders import Folder
 from fundus_viewer.study.locating import place_key
 from fundus_viewer.study.outbox import SettingsChange
 from fundus_viewer.study.perspective import Viewer
-from fundus_viewer.study.revisions import Facts, Line, Revision
+from fundus_viewer.study.revisions import Facts, Line, Revision, joined_remarks
 from fundus_viewer.study.rows import Row
 from fundus_viewer.study.settings import Settings
 from fundus_viewer.study.store import Study
@@ -236,7 +236,7 @@ class Session:
         """Undo on this eye, or take back the acceptance that led here. Gives the action, or nothing."""
         key = self.current or ""
         if self._arrived_by and self._arrived_by is self.recorder.last_step:
-            key = self._arrived_by.changes[0].entry
+            key = self._arrived_by.changes[0].key
         action = self.recorder.undo(key, self.line)
         self.go_to(key)
         return action
@@ -245,11 +245,11 @@ class Session:
         return self.recorder.redo(self.current or "", self.line)
 
     def _record(self, shown: ShownEye, decision: Decision) -> Step | None:
-        joins_a_fork = len(shown.own_heads) > 1
-        grading = decision.grading.following(head.grading for head in shown.own_heads)
-        if grading == shown.grading and not joins_a_fork:
+        forks = [head.grading for head in shown.own_heads[1:]] if decision.ends_forks else []
+        grading = joined_remarks(decision.grading, forks).following([shown.grading])
+        if grading == shown.grading and not forks:
             return None
-        step = Step(decision.action, self.line, (Change(shown.entry.key, shown.grading, grading),))
+        step = Step(decision.action, self.line, (Change(shown.entry.key, shown.grading, grading),), bool(forks))
         self.recorder.record(step)
         return step
 

@@ -6,7 +6,7 @@ from fundus_viewer.study.revisions import Grading, Line
 
 
 class Change(NamedTuple):
-    entry: str  # its key
+    key: str
     before: Grading
     after: Grading
 
@@ -17,15 +17,16 @@ class Step(NamedTuple):
     action: str
     line: Line
     changes: tuple[Change, ...]
+    ends_forks: bool = False
 
-    def touches(self, entry: str, line: Line) -> bool:
-        return line == self.line and any(change.entry == entry for change in self.changes)
+    def touches(self, key: str, line: Line) -> bool:
+        return line == self.line and any(change.key == key for change in self.changes)
 
     def overlaps(self, other: "Step") -> bool:
-        return any(self.touches(change.entry, other.line) for change in other.changes)
+        return any(self.touches(change.key, other.line) for change in other.changes)
 
     def reversed(self) -> "Step":
-        changes = tuple(Change(change.entry, before=change.after, after=change.before) for change in self.changes)
+        changes = tuple(Change(change.key, before=change.after, after=change.before) for change in self.changes)
         return self._replace(changes=changes)
 
 
@@ -42,17 +43,17 @@ class UndoStack:
         self._done.append(step)
         self._undone = [undone for undone in self._undone if not undone.overlaps(step)]
 
-    def undo(self, entry: str, line: Line) -> Step | None:
+    def undo(self, key: str, line: Line) -> Step | None:
         """The step that takes back the last one on this eye."""
-        return _move(self._done, self._undone, entry, line)
+        return _move(self._done, self._undone, key, line)
 
-    def redo(self, entry: str, line: Line) -> Step | None:
-        return _move(self._undone, self._done, entry, line)
+    def redo(self, key: str, line: Line) -> Step | None:
+        return _move(self._undone, self._done, key, line)
 
 
-def _move(source: list[Step], target: list[Step], entry: str, line: Line) -> Step | None:
+def _move(source: list[Step], target: list[Step], key: str, line: Line) -> Step | None:
     for index in reversed(range(len(source))):
-        if source[index].touches(entry, line):
+        if source[index].touches(key, line):
             target.append(source.pop(index).reversed())
             return target[-1]
     return None

@@ -58,7 +58,7 @@ def restore(study: Study, backup: Path | None = None) -> tuple[Path, int]:
         with transaction(scratch) as db:
             saved = add_revisions(db, _salvage(study.path))
             with suppress(FundusError, ValueError), study.reading() as replaced:
-                properties.take_newer_settings(db, properties.read_settings(replaced), or_as_new=True)
+                properties.take_newer_settings(db, properties.read_settings(replaced), winning_ties=properties.SETTINGS)
         if study.path.exists():
             shutil.copyfile(study.path, study.path.with_name(f"{study.path.stem}{REPLACED}{_now()}.sqlite"))
         # A journal that is left over belongs to the replaced file, and would be rolled into the new one.

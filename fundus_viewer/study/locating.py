@@ -132,6 +132,8 @@ def _is_joined(subfolder: Path, to: Path) -> bool:
             if migration.has_taken_over(outer, scope_of(subfolder, to)):
                 return True
             joined = Study(outer, to).get("joined", [])
+            if spare := Study(outer, to).read_spare_settings():  # the study file may be an older one
+                joined += spare.values.get("joined", [])
             if joined and any(Study(inner, subfolder).get("id") in joined for inner in _study_files(subfolder)):
                 return True
     return False

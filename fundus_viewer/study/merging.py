@@ -6,9 +6,10 @@ Records travel as the bytes that the other study holds, so that fields of a late
 import sqlite3
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable
 from dataclasses import dataclass
 from posixpath import splitext
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -33,8 +34,7 @@ class _TheirRevision:
     sealed: bytes
 
 
-@dataclass(frozen=True)
-class _Theirs:
+class _Theirs(NamedTuple):
     """What the other study holds, with its paths as seen from our root. The dictionaries are by entry id."""
 
     entries: dict[str, Entry]
@@ -46,25 +46,42 @@ class _Theirs:
     held_out: dict[str, bool]
     known_masks: dict[str, bool]
 
+    def with_work_beyond(self, known: Container[str]) -> "_Theirs":
+        """Only the entries that have a revision besides these."""
+        worked_on = {revision.entry for revision in self.revisions if revision.id not in known}
+        entries = {entry_id: entry for entry_id, entry in self.entries.items() if entry_id in worked_on}
+        return self._replace(entries=entries, revisions=[each for each in self.revisions if each.entry in worked_on])
 
-def merge(study: Study, other: Study, subfolder: str | None = None, only_below: str = "") -> int:
-    """Take the other's revisions, analyses and models, and count the new revisions. The other is not changed.
 
-    The other is a copy of this study, or the study of a `subfolder`, given as a scope is. With
-    `only_below`, it is a study further up, in which this one's root is that subfolder.
-    """
-    with readable(other) as source:
-        theirs = _read(source, subfolder or "", only_below)
+def merge(study: Study, copy: Study) -> int:
+    """Take a copy's revisions, analyses and models, and count the new revisions. The copy is not changed."""
+    return _take(study, copy, _read(copy), is_copy=True)
+
+
+def merge_subfolder(study: Study, other: Study, subfolder: str, only_new_work: bool = False) -> int:
+    """The same for the study of a subfolder, which is given as a scope is. Its photos are matched by their place."""
+    theirs = _read(other, prefix=subfolder)
+    return _take(
+        study, other, theirs.with_work_beyond(study.revision_ids()) if only_new_work else theirs, is_copy=False
+    )
+
+
+def merge_from_above(study: Study, above: Study) -> int:
+    """The same for a study further up, whose scope is this one's root."""
+    return _take(study, above, _read(above, only_below=above.scope), is_copy=True)
+
+
+def _take(study: Study, other: Study, theirs: _Theirs, is_copy: bool) -> int:
     with study.writing() as db:
-        added = _Merge(study, db, theirs, is_copy=subfolder is None).run()
+        added = _Merge(study, db, theirs, is_copy).run()
     for model in other.models.glob("[!.]*.safetensors"):
         if not (study.models / model.name).exists():
             copy_aside(model, study.models / model.name)
     return added
 
 
-def _read(other: Study, prefix: str, only_below: str) -> _Theirs:
-    with other.reading() as db:
+def _read(other: Study, prefix: str = "", only_below: str = "") -> _Theirs:
+    with readable(other) as source, source.reading() as db:
         db.execute("BEGIN")  # its grader may be at work
         as_stored = {entry.id: entry for entry in read_entries(db, "instr(path, ?) = 1", only_below)}
         revisions = []
@@ -74,11 +91,13 @@ def _read(other: Study, prefix: str, only_below: str) -> _Theirs:
         metadata = dict(db.execute("SELECT id, metadata FROM entries"))
         analyses = dict(db.execute("SELECT entry, record FROM analyses"))
         decided, miniatures = _decided(db), read_miniatures(db)
+        db.execute("COMMIT")
+        held_out, known_masks = source.held_out(), source.known_masks()
     for entry in as_stored.values():
         if entry.id in decided and entry.fingerprint not in miniatures and (made := miniature_from_disk(other, entry)):
             miniatures[entry.fingerprint] = made
     entries = {each.id: replace(each, path=prefix + each.path.removeprefix(only_below)) for each in as_stored.values()}
-    return _Theirs(entries, metadata, analyses, revisions, decided, miniatures, other.held_out(), other.known_masks())
+    return _Theirs(entries, metadata, analyses, revisions, decided, miniatures, held_out, known_masks)
 
 
 def _decided(db: sqlite3.Connection) -> set[str]:

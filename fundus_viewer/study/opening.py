@@ -13,7 +13,7 @@ from fundus_viewer.photos.scanning import scan
 from fundus_viewer.study import locating
 from fundus_viewer.study.backups import back_up_and_migrate, list_backups
 from fundus_viewer.study.catching_up import catch_up
-from fundus_viewer.study.merging import merge
+from fundus_viewer.study.merging import merge_from_above, merge_subfolder
 from fundus_viewer.study.outbox import Outbox
 from fundus_viewer.study.stand_ins import readable_until_exit
 from fundus_viewer.study.storage import properties
@@ -28,6 +28,7 @@ from fundus_viewer.study.storage.database import (
 )
 from fundus_viewer.study.store import Study
 from fundus_viewer.study.syncing import add_files
+from fundus_viewer.style.lessons import short_digest
 
 CHECKED_ON_OPENING = 64 * 2**20  # larger studies are checked when they are backed up
 FIRST_FILES = 200  # listed at once, so that a window has something to show while the scan goes on
@@ -49,47 +50,55 @@ def opened(study: Study, others: locating.Others | None) -> Study:
     if others is None and study.get("root") != str(study.root):
         study.set(root=str(study.root))
     for other in ours:
-        absorb(study, other)
+        absorb(study, other, as_a_whole=is_new)
     if is_new and ours:
         take_over_settings(study, ours[0])
     if is_new and not ours:
         _list_first_files(study)
     with suppress(StudyUnavailable):  # one that cannot be written can still be read
+        joined_before = study.get("joined")
         catch_up(study)
+        if others and others.nested and study.get("joined") != joined_before:  # it was from before a join
+            return opened(study, locating.survey(study))
         if others and others.above:
             _take_from_above(study, others.above)
     Outbox(study).deliver()
     return study
 
 
-def absorb(study: Study, other: Study) -> None:
-    """Take in what is new in the study of a joined subfolder, or in this folder's other one."""
+def absorb(study: Study, other: Study, as_a_whole: bool) -> None:
+    """Take in the study of a joined subfolder, or this folder's other one.
+
+    After the first time only its new work counts, since its photos may have been renamed or replaced here.
+    """
     if not other.path.stat().st_size:
         return
     check(other.path, thoroughly=False)
     if Outbox(other).has_letters() and locating.can_write(other.path):
         back_up_and_migrate(other)
         Outbox(other).deliver()
-    status = other.path.stat()
-    key, state = f"took in {locating.place_key(other.path)}", [status.st_size, status.st_mtime_ns]
-    if study.get(key) != state:
-        merge(study, other, subfolder=locating.scope_of(other.root, study.root))
-        study.set(**{key: state}, joined=sorted({*study.get("joined", []), other.get("id")}))
+    theirs = other.revision_ids()
+    note = f"took in {short_digest(repr([other.get('id'), *sorted(theirs)]).encode())}"
+    if as_a_whole or not study.get(note):
+        if as_a_whole or theirs - study.revision_ids():
+            merge_subfolder(study, other, locating.scope_of(other.root, study.root), only_new_work=not as_a_whole)
+        study.set(**{note: True}, joined=sorted({*study.get("joined", []), other.get("id")}))
 
 
 def take_over_settings(study: Study, other: Study) -> None:
     """All of them, also those of a later version, and the secret behind the pseudonyms."""
     theirs = other.all_properties()
     theirs["joined"] = sorted({*study.get("joined", []), *theirs.get("joined", [])})
-    # A name with a space is a note on one grader or file, such as where they left off.
-    study.set(**{name: theirs[name] for name in theirs if name not in ("id", "root") and " " not in name})
+    study.set(**{name: value for name, value in theirs.items() if properties.is_inherited(name)})
 
 
 def _take_from_above(study: Study, above: Study) -> None:
     """What was graded there before this folder had a study of its own."""
     with suppress(FundusError):  # that study says what ails it when it is opened itself
         if above.revision_ids(below=above.scope) - study.revision_ids():
-            merge(study, above, only_below=above.scope)
+            restrictions = {name: True for name in properties.RESTRICTIONS if above.get(name)}
+            study.set(**restrictions)  # that work was done on the promise of them
+            merge_from_above(study, above)
 
 
 def _is_new(study: Study) -> bool:

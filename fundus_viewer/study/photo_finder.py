@@ -70,15 +70,17 @@ class PhotoFinder:
         if any(named != ours for named, ours in zip(reversed(named_folders), reversed(folders), strict=False)):
             return None
         has_all = len(named_folders) >= len(folders)
-        if len(named_folders) > len(folders) and self._is_another_folder(path.split("/")[-len(folders) - 2]):
+        if self._lies_elsewhere(path.split("/")[: -len(folders) - 1]):
             return None
         return _Fit(composed(row.file) == path, has_all, len(folders) if has_all else 0, name == file_name)
 
-    def _is_another_folder(self, name: str) -> bool:
-        """Where ours should stand in a path. On another computer, ours may well have had another name."""
-        if name.casefold() in (composed(self._folder.name).casefold(), "", ".", ".."):
-            return False
-        return name.casefold() in self._subfolders or os.path.isdir(self._folder.parent / name)
+    def _lies_elsewhere(self, named_above: list[str]) -> bool:
+        """Whether those lead to another folder that exists. On another computer, ours may have had other names."""
+        for named, ours in zip(reversed(named_above), [self._folder, *self._folder.parents], strict=False):
+            if named.casefold() != composed(ours.name).casefold():
+                is_a_subfolder = ours == self._folder and named.casefold() in self._subfolders
+                return named not in ("", ".", "..") and (is_a_subfolder or os.path.isdir(ours.parent / named))
+        return False
 
 
 def _parts(path: str) -> list[str]:

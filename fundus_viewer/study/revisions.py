@@ -32,7 +32,8 @@ FINDINGS = {
     "refer": "Refer",
 }
 MAX_NOTE = 1000
-REMARKS = ("tilted", "eye", "disc_size", "flagged", "findings", "ruled_out", "note")  # these hold at once, final or not
+VERDICTS = ("tilted", "eye", "disc_size")
+REMARKS = (*VERDICTS, "flagged", "findings", "ruled_out", "note")  # these hold at once, final or not
 
 
 class Grading(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="grading"):
@@ -178,15 +179,20 @@ class Revision(Struct, frozen=True, kw_only=True):
         assert isinstance(self.state, Grading)
         return self.state
 
+    @property
+    def decides(self) -> bool:
+        """Whether somebody's marks stand for the eye, if only as a draft."""
+        return isinstance(self.state, Grading) and self.state.status != ""
+
     def is_on_line_of(self, line: Line, grader: str) -> bool:
         """Whether this person's next revision on that line continues from here."""
         return self.line == line and (line != "grading" or same_grader(self.grader, grader))
 
 
 def own_heads(heads: Sequence[Revision], line: Line, grader: str) -> list[Revision]:
-    """The heads that this person's next revision on a line follows; the one to show comes first."""
+    """The one to show comes first. There are more where two of their copies or windows have gone separate ways."""
     own = [head for head in heads if head.is_on_line_of(line, grader)]
-    return sorted(own, key=lambda head: (head.depth, head.id), reverse=True)
+    return sorted(own, key=lambda head: (head.decides, head.depth, head.id), reverse=True)
 
 
 def own_grading(heads: Sequence[Revision], line: Line, grader: str) -> Grading:
@@ -195,12 +201,23 @@ def own_grading(heads: Sequence[Revision], line: Line, grader: str) -> Grading:
 
 
 def in_force(heads: Sequence[Revision], line: Line) -> list[Revision]:
-    """A line's heads, by grader. A draft gives way to the final grading behind it, unless another copy has a newer."""
+    """A line's heads, by grader. A draft gives way to the final grading behind it."""
     on_line = sorted((head for head in heads if head.line == line), key=lambda head: (head.grader, head.id))
-    for number, head in enumerate(on_line):
-        if head.grading.standing and not any(own.grading.is_final for own in own_heads(heads, line, head.grader)):
-            on_line[number] = replace(head, state=head.grading.in_force)
-    return on_line
+    return [replace(head, state=head.grading.in_force) if head.grading.standing else head for head in on_line]
+
+
+def joined_remarks(grading: Grading, forks: Sequence[Grading]) -> Grading:
+    """For a revision that ends a fork: what the person's other copies hold is not dropped."""
+    everyone = [grading, *forks]
+    given = {name: [value for each in everyone if (value := getattr(each, name)) is not None] for name in VERDICTS}
+    return replace(
+        grading,
+        **{name: values[0] for name, values in given.items() if values},
+        flagged=any(each.flagged for each in everyone),
+        findings=tuple(sorted({finding for each in everyone for finding in each.findings})),
+        ruled_out=tuple(sorted({sighting for each in everyone for sighting in each.ruled_out})),
+        note=" | ".join(dict.fromkeys(each.note for each in everyone if each.note))[:MAX_NOTE],
+    )
 
 
 def with_revisions(heads: Sequence[Revision], revisions: Iterable[Revision]) -> list[Revision]:

@@ -102,7 +102,7 @@ def _by_adjudication(adjudications: Sequence[Revision], finals: Sequence[Revisio
 
 
 def _by_furthest(gradings: Sequence[Revision]) -> Ruling:
-    furthest = max(gradings, key=lambda head: (head.grading.status != "", head.depth, head.id))
+    furthest = max(gradings, key=lambda head: (head.decides, head.depth, head.id))
     return _ruling(furthest.grading, [furthest], "single")
 
 

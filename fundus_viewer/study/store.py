@@ -20,7 +20,7 @@ from fundus_viewer.study.revisions import Revision
 from fundus_viewer.study.settings import Settings
 from fundus_viewer.study.storage import entry_table, properties, revision_table
 from fundus_viewer.study.storage.database import AMONG, StudyUnavailable, connect, single_value, transaction
-from fundus_viewer.study.storage.encoding import Record, decode, encode, seal
+from fundus_viewer.study.storage.encoding import Garbled, Record, decode, encode, seal
 from fundus_viewer.study.storage.revision_table import IS_DECIDED, IS_HEAD
 
 MEASURED_AT_A_TIME = 500  # other writers wait for no longer than that takes
@@ -107,6 +107,13 @@ class Study:
         with suppress(FundusError), written_aside(self.spare_settings) as scratch:
             scratch.write_bytes(spare)
 
+    def read_spare_settings(self) -> properties.CountedSettings | None:
+        """None where there are none of this study's."""
+        with suppress(OSError, Garbled):
+            spare = decode(self.spare_settings.read_bytes(), properties.CountedSettings)
+            return spare if spare.study == self.get("id") else None
+        return None
+
     def all_properties(self) -> dict[str, Any]:
         with self.reading() as db:
             return properties.read(db)
@@ -176,6 +183,10 @@ class Study:
     def revision_ids(self, below: str = "") -> frozenset[str]:
         with self.reading() as db:
             return frozenset(revision_table.revision_ids(db, below))
+
+    def fingerprints(self) -> frozenset[str]:
+        with self.reading() as db:
+            return frozenset(each for (each,) in db.execute("SELECT fingerprint FROM entries WHERE fingerprint != ''"))
 
     def append(self, revisions: Iterable[Revision]) -> None:
         with self.writing() as db:

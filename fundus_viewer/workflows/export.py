@@ -60,8 +60,8 @@ class _Export:
         self._pseudonyms = Pseudonyms(secrets, rows) if targets.key else None
         if self._pseudonyms:  # sorted anew, since the order of the names would give them away
             rows = sorted(map(self._pseudonyms.row, rows), key=lambda row: (row.file, row.entry.part))
-        if folder.subfolder_studies:
-            rows = list(_with_unique_ids(rows, has_pseudonyms=bool(self._pseudonyms)))
+        elif folder.subfolder_studies:
+            rows = list(_with_unique_ids(rows))
         self._rows, self._patients = rows, Patients(rows)
         self._measured = [row for row in rows if row.measurements]
         self._masks: dict[str, str] = {}  # the names of those that were written, by row id
@@ -168,7 +168,7 @@ class _Export:
     def _write_summary(self, path: Path) -> None:
         from fundus_viewer.exchange.summary_pdf import write_summary
 
-        name = "" if self._pseudonyms else self._folder.path.name
+        name = None if self._pseudonyms else self._folder.path.name
         write_summary(path, name, self._rows, agreements(self._folder.unmasked_for(self._grader)))
 
     def _gradings(self) -> Iterator[Row]:
@@ -184,7 +184,7 @@ class _Export:
                 if head.line == "adjudication":
                     row = replace(row, rule="adjudicated")
                 row = self._pseudonyms.row(row) if self._pseudonyms else row
-                yield replace(row, id=final.id, file=final.file)
+                yield replace(row, id=final.id)
 
     def _revisions(self) -> Iterator[tuple[Row, Revision]]:
         by_entry = defaultdict(list)
@@ -195,14 +195,13 @@ class _Export:
         return ((row, each) for row in self._rows for each in row.perspective.viewer.sees(by_entry[row.entry.key]))
 
 
-def _with_unique_ids(rows: list[Row], has_pseudonyms: bool) -> Iterator[Row]:
+def _with_unique_ids(rows: list[Row]) -> Iterator[Row]:
     """Each has the id that its own study's export gives it. Where two give the same, the later gets a number."""
     times_given: Counter[str] = Counter()
     for row in rows:
-        own_id = row.id if has_pseudonyms else row.entry.id
-        times_given[own_id] += 1
-        suffix = f".{times_given[own_id]}" if times_given[own_id] > 1 else ""
-        yield replace(row, id=own_id + suffix, file=row.file + suffix if has_pseudonyms else row.file)
+        times_given[row.entry.id] += 1
+        times = times_given[row.entry.id]
+        yield replace(row, id=f"{row.entry.id}.{times}" if times > 1 else row.entry.id)
 
 
 def _file_name(row: Row, suffix: str) -> str:

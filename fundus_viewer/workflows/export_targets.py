@@ -57,7 +57,7 @@ class Targets:
             if key.is_relative_to(folder):
                 raise FundusError(f"The key {key} would lie inside the export, {folder}. Keep it somewhere else.")
         for folder in shared:
-            if named := next(named_files(folder, replaced=self.files), None):
+            if named := next(named_files(folder, replaced=self.files + self.folders), None):
                 raise FundusError(
                     f"{folder} holds {named.relative_to(folder)}, which may name patients. "
                     "Export with pseudonyms into a folder of its own."

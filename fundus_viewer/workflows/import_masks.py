@@ -29,6 +29,7 @@ from fundus_viewer.study.revisions import (
     Revision,
     StartedFrom,
     grader_name,
+    joined_remarks,
     own_grading,
     own_heads,
     same_grader,
@@ -109,7 +110,7 @@ class _Importer:
         mask = _Mask(_fitted(marks, size, entry), picture, size, stamp)
         entry, proposal = _eye_under(mask.marks, self._study, mask_set.rows) or (entry, None)
         parents = own_heads(self._study.heads_of(entry.id), "grading", self._grader)
-        before = own_grading(parents, "grading", self._grader)
+        before = joined_remarks(own_grading(parents, "grading", self._grader), [head.grading for head in parents])
         if before.in_force.status in ACCEPTED_OR_CORRECTED and mask.shows(before.in_force.marks):
             self._tally.unchanged += 1
         elif self._is_old_news(mask, entry, proposal, parents):
@@ -134,10 +135,11 @@ class _Importer:
         history = [revision for revision in self._study.revisions(entry.id) if revision.line != "facts"]
         if mask.began_as_export:
             known += [marks for each in history for marks in (each.grading.marks, each.grading.proposal)]
-            known.append(final_ruling(with_revisions([], history), self._study.settings()).grading.marks)
+            settings, moments = self._study.settings(), range(1, len(history) + 1)
+            known += [final_ruling(with_revisions([], history[:end]), settings).grading.marks for end in moments]
         elif has_worked_since:
             known += [each.grading.marks for each in history if same_grader(each.grader, self._grader)]
-        return any(map(mask.shows, known))
+        return any(map(mask.shows, set(known)))
 
 
 class _Mask(NamedTuple):

@@ -18,7 +18,7 @@ from fundus_viewer.workflows.analyse import refresh
 def what_joining_does(folder: Folder) -> str:
     if folder.study_file or not folder.subfolder_studies:
         raise FundusError(f"No subfolder of {folder.path} has a study of its own.")
-    leader, settings = _leader(folder), [study.settings() for study in folder.studies]
+    leader, settings = _leader(folder), _settings(folder)
     differing = [field.name for field in fields(Settings) if len({getattr(each, field.name) for each in settings}) > 1]
     return joined(
         " ",
@@ -32,7 +32,7 @@ def what_joining_does(folder: Folder) -> str:
 def join(folder: Folder, report: Reporter = silent) -> str:
     """Every study is backed up first, and the subfolders' files stay as they are."""
     outcome, leader = what_joining_does(folder), _leader(folder)
-    settings, lessons = [study.settings() for study in folder.studies], []
+    settings, lessons = _settings(folder), []
     for study in folder.studies:
         refresh(study, report)
         back_up(study)
@@ -48,14 +48,25 @@ def join(folder: Folder, report: Reporter = silent) -> str:
         mm_per_pixel=settings[0].mm_per_pixel if len({each.mm_per_pixel for each in settings}) == 1 else 0.0,
         lessons=list(dict.fromkeys(lessons)),
     )
-    below = [other for other in locating.studies_below(whole.root) if other.root.is_relative_to(folder.path)]
+    below = [other for other in locating.studies_below(whole.root) if _is_new_to(other, folder)]
     for done, other in enumerate(below, 1):
-        absorb(whole, other)
+        absorb(whole, other, as_a_whole=any(other.path == study.path for study in folder.studies))
         report(Progress("Joining", done, len(below)))
     whole = open_study(folder.path)
     refresh(whole, report)
     back_up(whole)
     return outcome
+
+
+def _is_new_to(other: Study, folder: Folder) -> bool:
+    """Not those that were joined before."""
+    return any(other.root.is_relative_to(study.root) for study in folder.subfolder_studies)
+
+
+def _settings(folder: Folder) -> list[Settings]:
+    """A parent's study without photos, as an interrupted join leaves it, has a say only if it is masked."""
+    studies = [study for study in folder.studies if study.home or study.entries(1) or study.settings().masked]
+    return [study.settings() for study in studies]
 
 
 def _leader(folder: Folder) -> Study:

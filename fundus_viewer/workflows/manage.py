@@ -10,7 +10,7 @@ from fundus_viewer.study.facts import combined_facts
 from fundus_viewer.study.folders import Folder
 from fundus_viewer.study.identities import Identities
 from fundus_viewer.study.locating import scope_of, studies_at
-from fundus_viewer.study.merging import merge
+from fundus_viewer.study.merging import merge, merge_subfolder
 from fundus_viewer.study.opening import open_study
 from fundus_viewer.study.revisions import Revision, own_heads
 from fundus_viewer.study.store import Study
@@ -29,8 +29,11 @@ def merge_studies(folder: Folder, places: Sequence[Path], report: Reporter = sil
     added = 0
     for done, other in enumerate(others, 1):
         ours = _counterpart(folder, other)
-        is_a_part = other.home not in ("", ours.home) and other.get("id") != ours.get("id")
-        added += merge(ours, other, subfolder=scope_of(folder.path / other.home, ours.root) if is_a_part else None)
+        is_in_another_place = other.home and other.home != ours.home
+        if is_in_another_place and other.get("id") != ours.get("id"):  # here, that subfolder is part of a larger study
+            added += merge_subfolder(ours, other, scope_of(folder.path / other.home, ours.root))
+        else:
+            added += merge(ours, other)
         report(Progress("Merging", done, len(others)))
     refresh_folder(folder.reopened(), report)
     return added
@@ -55,9 +58,14 @@ def set_identities(folder: Folder, identities: Identities, grader: str) -> int:
 
 
 def _counterpart(folder: Folder, other: Study) -> Study:
-    """The study that it is a copy of, else the one that covers the same place."""
+    """The study that it is a copy of, else the one that has its photos, else the one that covers its place."""
     originals = [study for study in folder.studies if study.get("id") == other.get("id")]
     if len(originals) == 1:
         return originals[0]
+    if folder.subfolder_studies:
+        theirs = other.fingerprints()
+        sharing = [study for study in folder.studies if study.fingerprints() & theirs]
+        if len(sharing) == 1 and not other.home:
+            return sharing[0]
     covering = [study for study in folder.studies if other.home.startswith(study.home)]
     return max(covering, key=lambda study: len(study.home)) if covering else open_study(folder.path)

@@ -35,6 +35,7 @@ def test_a_key_that_would_lie_with_the_export_is_refused_before_anything_is_writ
         ("--reports", "deep/down"),
         ("--coco", "o.json"),
         ("--audit", "a.csv"),
+        ("--summary", "s.pdf"),
     ],
 )
 def test_a_folder_that_holds_named_files_is_refused_before_anything_is_written(option, name, folder, tmp_path):
@@ -44,6 +45,13 @@ def test_a_folder_that_holds_named_files_is_refused_before_anything_is_written(o
     before = files_in(out)
     assert "may name patients" in share(folder, "--csv", out / "report.csv", "--masks", out / "masks")
     assert files_in(out) == before and not (tmp_path / "private").exists()
+
+
+@pytest.mark.parametrize("leave", [lambda out: (out / "Jane Smith").mkdir(), lambda out: (out / "._Jane.jpg").touch()])
+def test_a_name_that_has_outlasted_its_files_is_refused_too(leave, folder, tmp_path):
+    (tmp_path / "shared").mkdir()
+    leave(tmp_path / "shared")
+    assert "Jane" in share(folder, "--csv", tmp_path / "shared" / "report.csv")
 
 
 def test_earlier_exports_with_pseudonyms_may_stay(folder, tmp_path):

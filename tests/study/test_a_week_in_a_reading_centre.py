@@ -79,15 +79,15 @@ class Week(RuleBasedStateMachine):
         def work(session):
             plain = session.shown.proposal.plain.marks
             session.decide(decisions.redraw, with_cup_scaled(plain, vcdr / plain.vcdr), "drew")
-            was_a_draft = session.shown.grading.status == "draft"
+            was_a_draft = session.shown.grading.status == "draft" and len(session.shown.own_heads) == 1
             if then == "accept" or (then == "undo" and was_a_draft):
                 assert session.decide_and_go_on(decisions.accept)
             if then == "undo" and was_a_draft:
                 session.undo()
 
-        before, is_forked = outcomes(pick(self.sites, site)), self.has_a_fork(pick(self.sites, site))
+        before = outcomes(pick(self.sites, site))
         self.at_an_eye(site, eye, grader, work)
-        assert then == "accept" or is_forked or outcomes(pick(self.sites, site)) == before
+        assert then == "accept" or outcomes(pick(self.sites, site)) == before
 
     @rule(site=numbers, eye=numbers, grader=graders, finding=findings, what=st.integers(0, 5))
     def remark(self, site, eye, grader, finding, what):
@@ -99,7 +99,9 @@ class Week(RuleBasedStateMachine):
             (decisions.call_ungradable, "blurred"),
             (decisions.accept,),
         ][what]
+        before = outcomes(pick(self.sites, site))
         self.at_an_eye(site, eye, grader, lambda session: session.decide(*decision))
+        assert what > 1 or outcomes(pick(self.sites, site)) == before  # a finding or a note moves no outline
 
     @rule(site=numbers, eye=numbers, rival=st.integers(0, 1), finding=st.none() | findings)
     def adjudicate(self, site, eye, rival, finding):
@@ -177,6 +179,14 @@ class Week(RuleBasedStateMachine):
         assert run("analyze", folder) == 0
         assert self.statuses(folder) == before
 
+    @rule(site=numbers)
+    def move_the_whole_folder(self, site):
+        old, new = pick(self.sites, site), self.new_path()
+        before = read_rows(old)
+        old.rename(new)
+        assert read_rows(new) == before
+        new.rename(old)
+
     @rule(site=numbers, study=numbers)
     def keep_an_older_file(self, site, study):
         path = pick(open_folder(pick(self.sites, site)).studies, study).path
@@ -207,11 +217,6 @@ class Week(RuleBasedStateMachine):
     def masking_of(self, site):
         return {study.root: study.settings().masked for study in open_folder(site).studies}
 
-    def has_a_fork(self, site):
-        """One person's two copies count as two gradings, until they work on the eye again."""
-        heads = [of_entry for study in open_folder(site).studies for of_entry in study.heads().values()]
-        return any(len({(head.line, head.grader) for head in of_entry}) < len(of_entry) for of_entry in heads)
-
     # What always holds.
 
     @invariant()
@@ -222,6 +227,7 @@ class Week(RuleBasedStateMachine):
             self.decided[site] |= now
             present = [row for row in open_folder(site).rows() if not row.entry.missing]
             assert sorted(site / row.file for row in present) == sorted(site.rglob("*.jpg"))
+            assert len(open_folder(site).rows()) == 3
 
     @invariant()
     def each_value_traces_to_a_person_or_a_named_model(self):

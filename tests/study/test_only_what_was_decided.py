@@ -206,3 +206,30 @@ def test_a_mask_for_another_folder_is_not_taken_by_its_bare_name(folder, tmp_pat
     shutil.copytree(folder, tmp_path / "all" / "P1")
     assert run("import", tmp_path / "all", "--masks", masks, "--grader", "Ann") == 0
     assert "Imported 0 masks; 0 unchanged, 4 failed" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("other_copy", ["notes", "a final grading"])
+def test_only_enter_ends_the_fork_between_a_graders_two_copies(other_copy, folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    for note in ("one", "two", "three", "at home"):
+        decide(copy, "Ann", decisions.write_note, note)
+    if other_copy == "notes":
+        grade(folder, "Bo", 0.3)
+    else:
+        grade(copy, "Ann", 0.3)
+    grade(folder, "Ann", 0.7)
+    assert run("merge", folder, copy) == 0
+    with Windowless(folder, "Ann") as session:
+        for step in (lambda: session.decide(decisions.toggle_flag), lambda: nudge(session), session.undo):
+            step()
+            assert session.row.status == "disputed"
+    grade(folder, "Ann", 0.4)
+    assert first(folder, "status", "note", "flagged") == ("corrected", "at home", "1")
+
+
+def test_a_list_row_that_contradicts_further_up_is_no_match(folder, tmp_path):
+    for patient in ("P1", "P2"):
+        shutil.copytree(folder, tmp_path / patient / "OD")
+    (tmp_path / "list.csv").write_text(f"file,patient\nP2/OD/{FIRST},P2\nP1/OD/2_OD_20230301.jpg,P1\n")
+    assert run("patients", tmp_path / "P1" / "OD", "--csv", tmp_path / "list.csv", "--grader", "Ann") == 0
+    assert [row["patient"] for row in report(tmp_path / "P1" / "OD").values()] == ["", "", "", "P1"]

@@ -88,7 +88,7 @@ CASES = {
     ),
     "a nudge in one copy, a new grading in another": (
         [by("Ann", 0.35, "draft", standing=APART[0].grading), by("Ann", 0.7)],
-        *("corrected", 0.7, "Ann", "single"),
+        *("disputed", "the graders' vCDRs differ by 0.40", "Ann", ""),
     ),
     "a third grader since": ([*APART, by("Cy", 0.5), adjudicated(APART, 0.6)], "disputed", CHANGED, "Ann Bo Cy", ""),
     "two adjudications alike": (

@@ -109,3 +109,11 @@ def test_the_saving_thread_reports_an_unforeseen_error_and_goes_on(folder, monke
         assert "kept on this computer" in windowless.trouble[0] and "ZeroDivisionError" in windowless.trouble[0]
         wait_until(lambda: windowless.trouble[-1] == "")
         assert windowless.study.revision_count() == 1
+
+
+@pytest.mark.parametrize(("name", "is_taken_in"), [("trial-bo.sqlite", False), ("trial-DESKTOP-7Q2.sqlite", True)])
+def test_beside_a_named_study_file_only_a_conflict_copy_is_taken_in(name, is_taken_in, folder, tmp_path):
+    shutil.copy(open_study(folder).path, tmp_path / "trial.sqlite")
+    grade(folder, "Bo", 0.7)
+    shutil.copy(open_study(folder).path, tmp_path / name)
+    assert (report(folder, "--study", tmp_path / "trial.sqlite")[FIRST]["grader"] == "Bo") == is_taken_in

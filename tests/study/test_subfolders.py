@@ -7,6 +7,7 @@ import pytest
 from fundus_viewer.review import decisions
 from fundus_viewer.study.opening import open_study
 from fundus_viewer.study.store import Study
+from fundus_viewer.workflows import join
 from harness.samples import (
     Windowless,
     another_eye,
@@ -79,13 +80,13 @@ def test_a_parents_own_photos_get_a_study_that_leaves_the_subfolders_alone(trial
 
 def test_a_subfolder_that_comes_back_with_a_study_takes_its_earlier_work_along(folder, tmp_path):
     save(folder / "sub" / "a.jpg", another_eye(5))
-    assert run("analyze", folder) == 0
+    assert run("analyze", folder) == run("settings", folder, "--masked") == 0
     grade(folder / "sub", "Ann", 0.5)
     away = (folder / "sub").rename(tmp_path / "away")
     assert run("analyze", away) == 0
     grade(away, "Bo", 0.6)
     away.rename(folder / "sub")
-    assert report(folder / "sub")["a.jpg"]["grader"] == "Ann; Bo"
+    assert report(folder / "sub")["a.jpg"]["grader"] == "Ann; Bo" and open_study(folder / "sub").settings().masked
     assert [row["grader"] for row in read_rows(folder)] == [""] * 4 + ["Ann; Bo"]
 
 
@@ -126,3 +127,65 @@ def test_joining_keeps_the_style_and_two_copies_of_a_folder_apart(clinic, tmp_pa
         ("corrected", "1"),
     ]
     assert rows["tuesday/19.jpg"]["vcdr"] == report(clinic)["19.jpg"]["vcdr"]
+
+
+def test_a_joined_subfolders_old_file_adds_nothing_when_things_move(folder, tmp_path):
+    grade(folder, "Ann", 0.3)
+    for name in "ab":
+        shutil.copytree(folder, tmp_path / "all" / name)
+    grade(tmp_path / "all" / "b", "Ann", 0.35)
+    assert run("join", tmp_path / "all") == 0
+    grade(tmp_path / "all" / "b", "Ann", 0.7)
+    (tmp_path / "all" / "a" / SECOND).rename(tmp_path / "all" / "a" / "renamed.jpg")
+    (tmp_path / "all" / "b").rename(tmp_path / "all" / "c")
+    assert run("analyze", tmp_path / "all") == 0
+    rows = read_rows(shutil.copytree(tmp_path / "all", tmp_path / "moved", copy_function=shutil.copyfile))
+    assert (len(rows), [row["vcdr"] for row in rows if row["grader"]]) == (8, ["0.300", "0.700"])
+
+
+def test_work_on_a_joined_subfolder_that_was_away_arrives(trials, tmp_path):
+    assert run("join", trials) == 0
+    grade((trials / "a").rename(tmp_path / "away"), "Bo", 0.7)
+    (tmp_path / "away").rename(trials / "a")
+    assert (len(read_rows(trials)), report(trials)[f"a/{FIRST}"]["vcdr"]) == (4, "0.700")
+
+
+def test_an_interrupted_join_can_be_run_again(trials, monkeypatch):
+    for name in "ab":
+        assert run("settings", trials / name, "--mm-per-pixel", 0.01) == 0
+    for step in ("take_over_settings", "absorb"):
+        with monkeypatch.context() as patch:
+            patch.setattr(join, step, lambda *arguments, **options: 1 / 0)
+            assert "ZeroDivisionError" in run("join", trials)
+    assert run("join", trials) == 0
+    settings = open_study(trials / "a").settings()
+    assert (settings.mm_per_pixel, settings.masked, len(read_rows(trials))) == (0.01, True, 4)
+
+
+@pytest.mark.parametrize("spare_is_older_too", [False, True])
+def test_a_join_outlasts_an_older_file_of_the_parent(spare_is_older_too, trials, tmp_path):
+    parent = open_study(trials)
+    older = parent.path.read_bytes()
+    assert run("join", trials) == 0
+    before = read_rows(trials), shared(trials, tmp_path)
+    parent.path.rename(parent.path.with_stem("study-LAPTOP"))
+    parent.path.write_bytes(older)
+    if spare_is_older_too:
+        parent.spare_settings.unlink()
+    assert (read_rows(trials), shared(trials, tmp_path)) == before
+
+
+def test_a_copy_of_a_subfolder_that_began_its_own_study_merges_by_content(trials, tmp_path):
+    (tmp_path / "copy").mkdir()
+    shutil.copy(trials / "a" / FIRST, tmp_path / "copy")
+    assert run("analyze", tmp_path / "copy") == 0
+    grade(tmp_path / "copy", "Bo", 0.7)
+    assert run("merge", trials, tmp_path / "copy") == 0
+    assert report(trials / "a")[FIRST]["vcdr"] == "0.700" and not (trials / "fundus-study").exists()
+
+
+def test_two_studies_that_began_as_copies_share_no_pseudonym(folder, tmp_path):
+    assert run("patients", folder, "--pattern", "{patient}_*", "--grader", "Lead") == 0
+    for name in "ab":
+        shutil.copytree(folder, tmp_path / "all" / name)
+    assert len({patient for _, _, patient in shared(tmp_path / "all", tmp_path)}) == 4

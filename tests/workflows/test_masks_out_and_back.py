@@ -35,13 +35,14 @@ def test_an_old_export_neither_reverts_work_nor_counts_as_a_grading(
     importer, keeps_signature, is_remembered, folder, tmp_path
 ):
     grade(folder, "Ann", 0.3)
+    grade(folder, "Cy", 0.45)
     mask = tmp_path / "masks" / report(folder, "--masks", tmp_path / "masks")[FIRST]["mask"]
     if not keeps_signature:
         save_without_signature(mask)
     if not is_remembered:
         with open_study(folder).writing() as db:
             db.execute("DELETE FROM known_masks")
-    grade(folder, "Ann", 0.6)
+    grade(folder, "Ann", 0.55)
     before = report(folder)
     assert run("import", folder, "--masks", tmp_path / "masks", "--grader", importer) == 0
     assert report(folder) == before

@@ -48,9 +48,7 @@ class HistoryDialog(Dialog):
         if shown and selected is not None:
             state = self._revisions[selected].state
             marks = state.marks if isinstance(state, Grading) else None
-            scene = Scene(
-                entry_id=shown.entry.key, pyramid=shown.loaded.pyramid, marks=marks, focus=shown.marks or marks
-            )
+            scene = Scene(key=shown.entry.key, pyramid=shown.loaded.pyramid, marks=marks, focus=shown.marks or marks)
             self._view.set_scene(scene)
 
     def _restore(self) -> None:

@@ -40,7 +40,7 @@ class PhotoView(QWidget):
 
     def set_scene(self, scene: Scene) -> None:
         before, self.scene = self.scene, scene
-        is_another_photo = scene.entry_id != before.entry_id or (scene.pyramid is None) != (before.pyramid is None)
+        is_another_photo = scene.key != before.key or (scene.pyramid is None) != (before.pyramid is None)
         if is_another_photo or self._disc_is_elsewhere(before):
             self.fit()
         self.update()

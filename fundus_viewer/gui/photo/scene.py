@@ -11,7 +11,7 @@ from fundus_viewer.review.shown_eye import ShownEye
 
 @dataclass(frozen=True, kw_only=True)
 class Scene:
-    entry_id: str = ""  # the view keeps its zoom while this stays the same
+    key: str = ""  # the entry's; the view keeps its zoom while this stays the same
     pyramid: Pyramid | None = None
     marks: Marks | None = None
     proposed: Marks | None = None
@@ -27,7 +27,7 @@ def scene_of(shown: ShownEye) -> Scene:
     rivals = [rival.grading.marks for rival in shown.rivals]
     places = [shown.marks, *rivals, shown.entry.summary.marks]  # the last also where the proposal is hidden
     return Scene(
-        entry_id=shown.entry.key,
+        key=shown.entry.key,
         pyramid=shown.loaded.pyramid,
         marks=shown.marks,
         proposed=shown.proposed_marks,

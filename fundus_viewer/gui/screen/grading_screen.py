@@ -117,7 +117,7 @@ class GradingScreen(QWidget):
             caption = "No fellow eye is known for this visit. Study ▸ Patients pairs the eyes."
             self.fellow_view.set_scene(Scene(caption=caption))
             return
-        if self._fellow.id != self.fellow_view.scene.entry_id:
+        if self._fellow.id != self.fellow_view.scene.key:
             self.fellow_view.set_scene(Scene())
         self.controller.worker.run(partial(self.controller.fetcher.loader.load, self._fellow.entry), self._show_fellow)
 

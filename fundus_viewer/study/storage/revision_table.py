@@ -41,8 +41,7 @@ def add_revisions(db: sqlite3.Connection, sealed_revisions: Iterable[bytes]) -> 
     added = 0
     for sealed in sealed_revisions:
         revision = unseal(sealed)
-        decides = isinstance(revision.state, Grading) and revision.state.status != ""
-        if not add_sealed(db, revision.id, revision.entry, decides, sealed):
+        if not add_sealed(db, revision.id, revision.entry, revision.decides, sealed):
             continue
         added += 1
         db.executemany("INSERT OR IGNORE INTO superseded (id) VALUES (?)", [(parent,) for parent in revision.parents])
