@@ -10,8 +10,6 @@ from benchmarks.common import examples, scratch_folder, show
 from fundus_viewer.photos.miniatures import SAME_PICTURE, Miniature
 from fundus_viewer.photos.reading import ANALYSIS_SIDE, read_photo
 
-SETS = ("refuge", "drishti", "grape", "odir", "palm", "hygd", "idrid", "drions")
-
 
 def shifted(image, share):
     return image.transform(image.size, Image.Transform.AFFINE, (1, 0, round(share * image.width), 0, 1, 0))
@@ -20,8 +18,11 @@ def shifted(image, share):
 CHANGES = {
     "the same picture: JPEG of quality 90": lambda image: (image, 90),
     "the same picture: JPEG of quality 60": lambda image: (image, 60),
-    "the same picture: turned": lambda image: (image.transpose(Image.Transpose.ROTATE_90), 90),
-    "the same picture: halved": lambda image: (image.resize((image.width // 2, image.height // 2)), 90),
+    "the same picture: turned": lambda image: (image.transpose(Image.Transpose.ROTATE_270), 90),
+    "the same picture: resized to 40%": lambda image: (
+        image.resize((round(0.4 * image.width), round(0.4 * image.height))),
+        90,
+    ),
     "another picture: shifted by 0.5%": lambda image: (shifted(image, 0.005), 90),
     "another picture: shifted by 1%": lambda image: (shifted(image, 0.01), 90),
 }
@@ -29,7 +30,7 @@ CHANGES = {
 if __name__ == "__main__":
     split, mismatches, of_eye = sys.argv[1] if sys.argv[1:] else "test", defaultdict(list), {}
     with scratch_folder() as scratch:
-        for number, example in enumerate(examples(*SETS, split=split)):
+        for number, example in enumerate(examples(split=split)):
             original = Miniature.of(read_photo(example.path, ANALYSIS_SIDE))
             if example.patient and (earlier := of_eye.get((example.dataset, example.patient, example.eye))):
                 mismatches["another picture: the same patient's"].append(original.mismatch(earlier))

@@ -8,6 +8,7 @@ import typer
 
 from fundus_viewer.cli.options import Folder, StudyFile, own_study, path_option
 from fundus_viewer.cli.output import print_table, progress
+from fundus_viewer.errors import FundusError
 
 
 def merge(
@@ -82,6 +83,8 @@ def settings(
     study: StudyFile = None,
 ) -> None:
     """Show or change a study's settings."""
+    from fundus_viewer.study.folders import open_folder
+
     given = {
         "vcdr_flag": vcdr_flag,
         "asymmetry_flag": asymmetry_flag,
@@ -91,7 +94,10 @@ def settings(
         "hide_model": hide_model,
         "style": style,
     }
-    opened, changes = own_study(folder, study), {name: value for name, value in given.items() if value is not None}
+    changes = {name: value for name, value in given.items() if value is not None}
+    if not changes and "" not in (homes := open_folder(folder, study).by_home):  # looking must not make a study
+        raise FundusError(f"{folder} has no study of its own. Name one of: {', '.join(homes)}")
+    opened = own_study(folder, study)
     checked = replace(opened.settings(), **changes)  # type: ignore[arg-type]
     opened.set(**changes)
     print_table(asdict(checked).items())

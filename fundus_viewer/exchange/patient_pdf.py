@@ -19,13 +19,15 @@ Illustrator = Callable[[Row, Marks], Pixels | None]
 _MEASURES = ("hCDR", "Area CDR", "Narrowest rim", "Rim I S N T", "ISNT", "DDLS", "Ovality", "Tilt")
 _TREND_STYLES = {"OD": (charts.ACCENT, "o"), "OS": (charts.INK, "s")}  # colour and marker
 _MOST_DATES_ON_AXIS = 6
+_RIM_HEIGHT, _TREND_TOP = 90, 650
 
 
 def write_patient_report(path: Path, rows: Sequence[Row], patients: Patients, illustrate: Illustrator) -> None:
     """Each eye's latest visit, the right eye on the left as when facing the patient, and the trend of both."""
     of_unknown_side = _latest([row for row in rows if row.eye is None])
     patient = rows[0].facts.patient
-    with new_page(path, "Optic disc report", f"Patient {patient}" if patient else f"Photo {rows[0].file}") as page:
+    whose = joined(", in ", f"Patient {patient}", rows[0].study) if patient else f"Photo {rows[0].file}"
+    with new_page(path, "Optic disc report", whose) as page:
         for x, eye in zip(COLUMN_LEFTS, EYES, strict=True):
             row = _latest([row for row in rows if row.eye == eye])
             if row is None:  # it takes the first free column
@@ -55,7 +57,7 @@ def _caution(row: Row) -> str:
 
 def _findings(row: Row) -> str:
     unmarked = "none marked" if row.grading.is_examined else readout.UNKNOWN
-    return ", ".join(FINDINGS[name] for name in row.grading.findings) or unmarked
+    return ", ".join(text for name, text in reversed(FINDINGS.items()) if name in row.grading.findings) or unmarked
 
 
 def _eye_column(page: Page, x: float, row: Row, patients: Patients, illustrate: Illustrator) -> None:
@@ -67,7 +69,7 @@ def _eye_column(page: Page, x: float, row: Row, patients: Patients, illustrate: 
     page.text(x, 350, f"vCDR {readout.vcdr_text(row)}", 16, bold=True, colour=colour)
     if row.vcdr_flagged:
         page.text(x + 120, 350, f"{readout.FLAG} at or above {row.settings.vcdr_flag:.2f}", 8.5, colour=colour)
-    page.text(x, 364, _caution(row), 8.5, colour=charts.WARNING, width=COLUMN_WIDTH)
+    below = page.paragraph(x, 364, _caution(row), COLUMN_WIDTH, most_lines=3, colour=charts.WARNING)
     texts = readout.measurement_texts(row)
     pairs = [
         *((label, texts.get(label, readout.UNKNOWN)) for label in _MEASURES),
@@ -81,18 +83,23 @@ def _eye_column(page: Page, x: float, row: Row, patients: Patients, illustrate: 
         pairs.append(("Without style", f"vCDR {readout.number(row.model_vcdr)}; style {row.style}"))
     if likely := readout.range_text(row):
         page.text(x + 120, 339, f"90% range {likely}", 8.5, colour=GREY)
-    below = page.pairs(x, 380, pairs, label_width=78, width=COLUMN_WIDTH)
-    if marks and (profile := rim_profile(marks, row.entry.summary.stretch)) is not None:
-        figure, axes = charts.new_chart(COLUMN_WIDTH / 72, 1.25)
+    below = page.pairs(x, below + 3, pairs, label_width=78, width=COLUMN_WIDTH, most_lines=3)
+    has_room = below + _RIM_HEIGHT < (_TREND_TOP if _has_trend(row, patients) else 790)
+    if has_room and marks and (profile := rim_profile(marks, row.entry.summary.stretch)) is not None:
+        figure, axes = charts.new_chart(COLUMN_WIDTH / 72, _RIM_HEIGHT / 72)
         charts.plot_rim(axes, profile, row.eye)
         page.chart(x, below - 4, figure)
 
 
+def _has_trend(row: Row, patients: Patients) -> bool:
+    return any(sum(visit.vcdr is not None for visit in patients.visits(row, eye)) > 1 for eye in EYES)
+
+
 def _trend(page: Page, row: Row, patients: Patients) -> None:
     visits = {eye: patients.visits(row, eye) for eye in EYES}
-    if max(sum(visit.vcdr is not None for visit in of_eye) for of_eye in visits.values()) < 2:
+    if not _has_trend(row, patients):
         return
-    page.text(MARGIN, 650, "vCDR over time", 11, bold=True)
+    page.text(MARGIN, _TREND_TOP, "vCDR over time", 11, bold=True)
     figure, axes = charts.new_chart(TEXT_WIDTH / 72, 1.8)
     for eye in EYES:
         charts.plot_trend(axes, visits[eye], eye, *_TREND_STYLES[eye])
@@ -102,7 +109,7 @@ def _trend(page: Page, row: Row, patients: Patients) -> None:
     axes.set_xticks(positions, [dates[position] for position in positions])
     axes.set_ylim(0, 1)
     axes.legend(fontsize=8, frameon=False, ncols=2, loc="lower left")
-    page.chart(MARGIN, 656, figure)
+    page.chart(MARGIN, _TREND_TOP + 6, figure)
     legend = "Hollow marks are automatic results."
     if any(len(runs_of_one_source(of_eye)) > 1 for of_eye in visits.values()):
         legend += " The line breaks where the model or grader changes, or the style makes the step."

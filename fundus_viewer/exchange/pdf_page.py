@@ -28,6 +28,7 @@ TEXT_WIDTH = WIDTH - 2 * MARGIN
 COLUMN_WIDTH = (TEXT_WIDTH - _GUTTER) / 2
 COLUMN_LEFTS = MARGIN, MARGIN + COLUMN_WIDTH + _GUTTER
 GREY = "#6b7078"
+_LINE = 12.5
 # What DejaVu lacks, with its first and last letter: Hangul, kana and Han.
 _ASIAN_FONTS = {"HYGothic-Medium": ("가", "힣"), "HeiseiKakuGo-W5": ("ぁ", "ヿ"), "STSong-Light": ("一", "鿿")}
 
@@ -52,6 +53,10 @@ def _runs(text: str, bold: bool) -> list[tuple[str, str]]:
     return [(name, "".join(letters)) for name, letters in groupby(text, font)]
 
 
+def _width(text: str, size: float, bold: bool = False) -> float:
+    return sum(pdfmetrics.stringWidth(run, font, size) for font, run in _runs(text, bold))
+
+
 class Page:
     """Positions are in points from the top left corner."""
 
@@ -63,7 +68,7 @@ class Page:
     ) -> None:
         """One line, shortened to fit."""
         text, width = " ".join(text.split())[:200], width or WIDTH - MARGIN - x
-        while sum(pdfmetrics.stringWidth(run, font, size) for font, run in _runs(text, bold)) > width:
+        while _width(text, size, bold) > width:
             text = text[:-2] + "…"
         line = self._canvas.beginText(x, HEIGHT - y)
         line.setFillColor(colour)
@@ -72,12 +77,24 @@ class Page:
             line.textOut(run)
         self._canvas.drawText(line)
 
-    def pairs(self, x: float, y: float, pairs: list[tuple[str, str]], label_width: float, width: float) -> float:
+    def paragraph(self, x: float, y: float, text: str, width: float, most_lines: int, colour: str = INK) -> float:
+        """Gives the position below it."""
+        lines = [""]
+        for word in text.split():
+            if lines[-1] and len(lines) < most_lines and _width(f"{lines[-1]} {word}", 8.5) > width:
+                lines.append("")
+            lines[-1] += f" {word}" if lines[-1] else word
+        for number, line in enumerate(lines):
+            self.text(x, y + number * _LINE, line, 8.5, colour=colour, width=width)
+        return y + len(lines) * _LINE
+
+    def pairs(
+        self, x: float, y: float, pairs: list[tuple[str, str]], label_width: float, width: float, most_lines: int = 1
+    ) -> float:
         """Labels beside values; gives the position below them."""
         for label, value in pairs:
             self.text(x, y, label, 8.5, colour=GREY, width=label_width - 4)
-            self.text(x + label_width, y, value, 8.5, width=width - label_width)
-            y += 12.5
+            y = self.paragraph(x + label_width, y, value, width - label_width, most_lines)
         return y
 
     def picture(self, x: float, y: float, side: float, pixels: Pixels) -> None:

@@ -74,7 +74,7 @@ def reset(shown: ShownEye) -> Decision | None:
     if not shown.grading.status:
         return None
     proposed = shown.first_proposal.marks if shown.first_proposal else None
-    others_have_graded = any(head.line != "facts" and head not in shown.own_heads for head in shown.heads)
+    others_have_graded = bool(shown.others_heads)
     may_be_disputed = others_have_graded or shown.perspective.viewer.masked
     if (proposed and others_have_graded) or (may_be_disputed and shown.grading.in_force.is_final):
         grading = noting_proposal(_with_marks(shown, proposed), shown.first_proposal)
@@ -93,6 +93,7 @@ def accept(shown: ShownEye) -> Decision | None:
         grading = _with_marks(shown, shown.marks)
         grading = replace(grading, status="accepted" if grading.marks == grading.proposal else "corrected")
     grading = replace(grading, findings=shown.findings, findings_unknown=False, in_grid=False, settles=_settles(shown))
+    grading = replace(grading, eye_on_show=None if grading.eye else shown.final_row.eye)
     return Decision("accepted", grading, ends_forks=True)
 
 

@@ -87,10 +87,8 @@ class ShownEye:
         return (self.final_row.grading if self.line == "adjudication" else self.grading).findings
 
     @property
-    def others_findings(self) -> dict[str, tuple[str, ...]]:
-        """By grader."""
-        others = (head for head in self.heads if head.line != "facts" and head not in self.own_heads)
-        return {head.grader: head.grading.findings for head in others if head.grading.findings}
+    def others_heads(self) -> list[Revision]:
+        return [head for head in self.heads if head.line != "facts" and head not in self.own_heads]
 
     @property
     def verdicts_due(self) -> list[str]:

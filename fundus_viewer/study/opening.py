@@ -47,6 +47,11 @@ def opened(study: Study, others: locating.Others | None) -> Study:
         _create(study, with_style=not ours)
     check(study.path, thoroughly=study.path.stat().st_size < CHECKED_ON_OPENING)
     study = replace(_in_current_format(study), nested=others.nested if others else ())
+    joined_before = study.get("joined")
+    with suppress(StudyUnavailable):  # one that cannot be written can still be read
+        catch_up(study)  # first, since any change of settings would replace the spare ones
+    if others and others.nested and study.get("joined") != joined_before:  # the file was from before a join
+        return opened(study, locating.survey(study))
     if others is None and study.get("root") != str(study.root):
         study.set(root=str(study.root))
     for other in ours:
@@ -55,13 +60,8 @@ def opened(study: Study, others: locating.Others | None) -> Study:
         take_over_settings(study, ours[0])
     if is_new and not ours:
         _list_first_files(study)
-    with suppress(StudyUnavailable):  # one that cannot be written can still be read
-        joined_before = study.get("joined")
-        catch_up(study)
-        if others and others.nested and study.get("joined") != joined_before:  # it was from before a join
-            return opened(study, locating.survey(study))
-        if others and others.above:
-            _take_from_above(study, others.above)
+    if others and others.above:
+        _take_from_above(study, others.above)
     Outbox(study).deliver()
     return study
 

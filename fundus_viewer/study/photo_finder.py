@@ -40,6 +40,7 @@ class PhotoFinder:
 
     def __init__(self, rows: Sequence[Row], folder: Path) -> None:
         self._folder = folder
+        self._depth = max((row.perspective.scope.count("/") for row in rows), default=0)  # within its study
         self._by_name: dict[str, list[Row]] = defaultdict(list)
         self._by_stem: dict[str, list[Row]] = defaultdict(list)
         self._subfolders: set[str] = set()
@@ -65,6 +66,9 @@ class PhotoFinder:
             raise SeveralPhotos(f"“{name}” could be {' or '.join(files[:3])}")
         return [row for row in alike if row.file == files[0]]
 
+    def has_subfolder(self, name: str) -> bool:
+        return composed(name).casefold() in self._subfolders
+
     def _fit(self, row: Row, path: str, named_folders: list[str], file_name: str) -> _Fit | None:
         *folders, name = _parts(row.file)
         if any(named != ours for named, ours in zip(reversed(named_folders), reversed(folders), strict=False)):
@@ -75,11 +79,12 @@ class PhotoFinder:
         return _Fit(composed(row.file) == path, has_all, len(folders) if has_all else 0, name == file_name)
 
     def _lies_elsewhere(self, named_above: list[str]) -> bool:
-        """Whether those lead to another folder that exists. On another computer, ours may have had other names."""
-        for named, ours in zip(reversed(named_above), [self._folder, *self._folder.parents], strict=False):
+        """Whether those lead to another folder that we know of. On another computer, ours may have had other names."""
+        pairs = zip(reversed(named_above), [self._folder, *self._folder.parents], strict=False)
+        for level, (named, ours) in enumerate(pairs):
             if named.casefold() != composed(ours.name).casefold():
-                is_a_subfolder = ours == self._folder and named.casefold() in self._subfolders
-                return named not in ("", ".", "..") and (is_a_subfolder or os.path.isdir(ours.parent / named))
+                is_in_study = level < self._depth or (level == 0 and self.has_subfolder(named))
+                return named not in ("", ".", "..") and (is_in_study or os.path.isdir(ours.parent / named))
         return False
 
 

@@ -24,14 +24,18 @@ def combined_remarks(
         if len(given) > 1 and question and grading.status != "ungradable":
             questions.append(question)
         verdicts[name] = given.pop() if len(given) == 1 else None
+    taken_for = {each.eye or each.eye_on_show for each in finals} - {None}
+    if verdicts["eye"] and len(taken_for) > 1 and not _verdicts("eye", adjudicated) and grading.status != "ungradable":
+        questions.append(EYE)
 
     ruled_out = {sighting for each in adjudicated for sighting in each.ruled_out}
     seen = {finding for finding, _ in sightings(gradings) - ruled_out}
     confirmed = {finding for each in adjudicated for finding in each.findings}
-    for finding in sorted(seen - confirmed):
-        is_missed = any(each.is_examined and finding not in each.findings for each in finals)
-        if is_missed and any(finding in each.findings for each in finals):
-            questions.append(f"the graders differ on “{FINDINGS.get(finding, finding).lower()}”")
+    contested = [
+        f"“{FINDINGS.get(name, name).lower()}”" for name in sorted(seen - confirmed) if _differ_on(name, finals)
+    ]
+    if contested:
+        questions.append(f"the graders differ on {', '.join(contested)}")
     combined = replace(
         grading,
         **verdicts,
@@ -46,6 +50,11 @@ def sightings(heads: Sequence[Revision]) -> set[tuple[str, str]]:
     """Each grader's findings, with the grader."""
     gradings = (head for head in heads if head.line == "grading")
     return {(finding, head.grader.casefold()) for head in gradings for finding in head.grading.findings}
+
+
+def _differ_on(finding: str, finals: Sequence[Grading]) -> bool:
+    is_missed = any(each.is_examined and finding not in each.findings for each in finals)
+    return is_missed and any(finding in each.findings for each in finals)
 
 
 def _verdicts(name: str, gradings: Sequence[Grading]) -> set[object]:

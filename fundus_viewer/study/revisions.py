@@ -56,6 +56,7 @@ class Grading(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="gradin
     standing: "Grading | None" = None  # a draft's: the final grading that counts until this one is accepted
     tilted: bool | None = None
     eye: Eye | None = None
+    eye_on_show: Eye | None = None  # when it was accepted without a verdict on the eye
     disc_size: DiscSize | None = None
     flagged: bool = False
     findings: tuple[str, ...] = ()

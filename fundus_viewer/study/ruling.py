@@ -44,7 +44,7 @@ def final_ruling(heads: Sequence[Revision], settings: Settings, stretch: float =
 
 def rule_on(heads: Sequence[Revision], settings: Settings) -> Ruling:
     """An adjudication that still stands; else the final gradings, if they agree; else the furthest draft."""
-    heads = [head for head in heads if head.line != "facts"]
+    heads = [head for head in heads if head.line != "facts" and (head.decides or head.grading.has_remarks)]
     if not heads:
         return NO_RULING
     if len(heads) == 1 and heads[0].line == "grading" and not heads[0].grading.standing:

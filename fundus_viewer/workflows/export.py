@@ -93,7 +93,7 @@ class _Export:
             write_coco(targets.coco, ((row, marks) for row in self._measured if (marks := row.marks)))
         if targets.summary:
             self._write_summary(targets.summary)
-        return self._problems
+        return list(dict.fromkeys(self._problems))
 
     def _for_each_eye(self, stage: str, folder: Path, write: Callable[[Path, Row, Marks], None]) -> None:
         def write_one(row: Row) -> None:

@@ -1,6 +1,6 @@
 """Making one study of those in a folder's subfolders."""
 
-from dataclasses import asdict, fields
+from dataclasses import asdict, replace
 
 from fundus_viewer.errors import FundusError
 from fundus_viewer.progress import Progress, Reporter, silent
@@ -14,25 +14,41 @@ from fundus_viewer.study.teaching import stored_lessons
 from fundus_viewer.wording import joined
 from fundus_viewer.workflows.analyse import refresh
 
+_LABELS = {
+    "vcdr_flag": "a vCDR is flagged from",
+    "asymmetry_flag": "an asymmetry is flagged from",
+    "dispute_vcdr": "a dispute begins beyond",
+    "mm_per_pixel": "millimetres per pixel are",
+    "masked": "masking is",
+    "hide_model": "hiding the model is",
+    "style": "the style is",
+    "model": "the model is",
+    "frozen": "freezing is",
+}
+
 
 def what_joining_does(folder: Folder) -> str:
     if folder.study_file or not folder.subfolder_studies:
         raise FundusError(f"No subfolder of {folder.path} has a study of its own.")
-    leader, settings = _leader(folder), _settings(folder)
-    differing = [field.name for field in fields(Settings) if len({getattr(each, field.name) for each in settings}) > 1]
+    leader, before, after = _leader(folder), _settings(folder), _joined_settings(folder)
+    changes = [
+        f"{label} {_in_words(getattr(after, name))}"
+        for name, label in _LABELS.items()
+        if any(getattr(each, name) != getattr(after, name) for each in before)
+    ]
     return joined(
         " ",
         f"The {len(folder.studies)} studies become one, in {folder.own.root}.",
         "Patients with the same id become one person, and work no longer travels with a subfolder.",
         f"Settings and pseudonyms are those of “{leader.root.name}”.",
-        f"The studies differ in: {', '.join(differing)}." if differing else "",
+        f"For some photos that changes: {'; '.join(changes)}." if changes else "",
     )
 
 
 def join(folder: Folder, report: Reporter = silent) -> str:
     """Every study is backed up first, and the subfolders' files stay as they are."""
     outcome, leader = what_joining_does(folder), _leader(folder)
-    settings, lessons = _settings(folder), []
+    settings, lessons = _joined_settings(folder), []
     for study in folder.studies:
         refresh(study, report)
         back_up(study)
@@ -41,13 +57,7 @@ def join(folder: Folder, report: Reporter = silent) -> str:
     # Settings come first, so that a kill leaves no joined photo unmasked.
     if leader.path != whole.path:
         take_over_settings(whole, leader)
-        whole.set(**asdict(leader.settings()))
-    whole.set(
-        masked=any(each.masked for each in settings),
-        hide_model=any(each.hide_model for each in settings),
-        mm_per_pixel=settings[0].mm_per_pixel if len({each.mm_per_pixel for each in settings}) == 1 else 0.0,
-        lessons=list(dict.fromkeys(lessons)),
-    )
+    whole.set(**asdict(settings), lessons=list(dict.fromkeys(lessons)))
     below = [other for other in locating.studies_below(whole.root) if _is_new_to(other, folder)]
     for done, other in enumerate(below, 1):
         absorb(whole, other, as_a_whole=any(other.path == study.path for study in folder.studies))
@@ -56,6 +66,23 @@ def join(folder: Folder, report: Reporter = silent) -> str:
     refresh(whole, report)
     back_up(whole)
     return outcome
+
+
+def _joined_settings(folder: Folder) -> Settings:
+    each_one = _settings(folder)
+    scales = {settings.mm_per_pixel for settings in each_one}
+    return replace(
+        _leader(folder).settings(),
+        masked=any(settings.masked for settings in each_one),
+        hide_model=any(settings.hide_model for settings in each_one),
+        mm_per_pixel=scales.pop() if len(scales) == 1 else 0.0,
+    )
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return "the default" if value == "" else str(value or "unknown")
 
 
 def _is_new_to(other: Study, folder: Folder) -> bool:

@@ -55,13 +55,14 @@ def find_mask_sets(masks: Path, photos: Path, finder: PhotoFinder) -> tuple[list
     sets: dict[tuple[str, bool], MaskSet] = {}
     problems = []
     photos_are_among_them = photos.is_relative_to(masks)
+    prefix = f"{masks.name}/" if finder.has_subfolder(masks.name) and not photos_are_among_them else ""
     for name, item in walk(masks):
         path = Path(item.path)
         as_photo = path.relative_to(photos).as_posix() if path.is_relative_to(photos) else ""
         if not name.lower().endswith(_SUFFIXES) or (as_photo and name.lower().endswith(_JPEG)):
             continue
         try:
-            rows, part = _photo_and_part(name, finder, as_photo)
+            rows, part = _photo_and_part(prefix + name, finder, as_photo)
         except LookupError as error:
             if not photos_are_among_them or name.lower().endswith(_LABELME):
                 problems.append(f"{name}: {error}")

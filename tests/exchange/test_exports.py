@@ -11,7 +11,8 @@ import pytest
 from PIL import Image
 
 from fundus_viewer.review import decisions
-from harness.samples import Windowless, another_eye, grade, read_csv, report, retina, run, save, save_dicom
+from fundus_viewer.study.revisions import FINDINGS
+from harness.samples import Windowless, another_eye, decide, grade, read_csv, report, retina, run, save, save_dicom
 
 FIRST = "1_OD_20230105.jpg"
 
@@ -153,3 +154,11 @@ def test_a_dicom_name_reaches_no_study_or_report(dicom_export, capsys):
         path.name for path in folder.parent.rglob("*.*") if path.is_file() and b"cret^Name" in path.read_bytes()
     ] == ["a.dcm"]
     assert "cret^Name" not in "".join(capsys.readouterr())
+
+
+def test_a_patients_pdf_has_every_finding_and_the_whole_of_a_long_note(folder, tmp_path):
+    note = "The inferior rim has thinned since the last visit, and the field should be repeated"
+    decide(folder, "Ann", decisions.remark, "marked", findings=tuple(FINDINGS), note=note)
+    assert run("export", folder, "--reports", tmp_path / "reports") == 0
+    text = " ".join(tool("pdftotext", "-raw", tmp_path / "reports" / f"{FIRST}.pdf", "-").split())
+    assert all(words in text for words in (note, *FINDINGS.values()))

@@ -73,7 +73,7 @@ def test_a_picture_with_text_near_the_disc_is_left_out_and_named(ink, tmp_path, 
         cv2.putText(retina(), "DOE Jane", place, cv2.FONT_HERSHEY_SIMPLEX, 0.5, ink, 1, cv2.LINE_AA),
     )
     assert run("analyze", photos) == share(photos, "--overlays", out / "overlays", "--reports", out / "reports") == 0
-    assert capsys.readouterr().err.count("named.jpg: its picture is left out") == 2
+    assert capsys.readouterr().err.count("named.jpg: its picture is left out") == 1
     [clean] = (row for row in read_csv(tmp_path / "private" / "key.csv") if row["file"] == "clean.jpg")
     assert [path.name for path in (out / "overlays").iterdir()] == [f"{clean['file_pseudonym']}.overlay.jpg"]
 

@@ -227,3 +227,13 @@ def test_a_photo_that_failed_by_an_error_of_ours_is_tried_again(folder, monkeypa
     assert "broke down" in report(folder)["new.jpg"]["reason"]
     assert run("analyze", folder) == 0
     assert report(folder)["new.jpg"]["status"] == "automatic"
+
+
+@pytest.mark.parametrize("how", ["tag", "mirrored"])
+def test_so_does_a_large_photo_of_an_odd_size_whose_field_meets_its_edges(how, tmp_path):
+    whole = Image.fromarray(another_eye(0)).resize((2576, 2576))
+    path = save(tmp_path / "p" / "a.jpg", np.asarray(whole)[321:2255])
+    assert run("analyze", path.parent) == 0
+    grade(path.parent, "Ann", 0.7)
+    saved_again(path, how)
+    assert [(row["grader"], row["missing"]) for row in read_rows(path.parent)] == [("Ann", "0")]

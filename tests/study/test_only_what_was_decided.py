@@ -127,7 +127,7 @@ def test_a_finding_that_one_grader_saw_stays_until_it_is_ruled_out(finding, is_r
     decide(folder, "Ann", decisions.toggle_finding, finding)
     grade(folder, "Ann", 0.5)
     with Windowless(folder, "Bo") as session:
-        assert session.shown.others_findings == {"Ann": (finding,)}
+        assert [head.grading.findings for head in session.shown.others_heads] == [(finding,)]
     grade(folder, "Bo", 0.5)
     status, vcdr, seen, question = first(folder, "status", "vcdr", finding, "needs_ruling")
     assert (status, vcdr, seen) == ("corrected", "0.500", "1") and FINDINGS[finding].lower() in question
@@ -233,3 +233,32 @@ def test_a_list_row_that_contradicts_further_up_is_no_match(folder, tmp_path):
     (tmp_path / "list.csv").write_text(f"file,patient\nP2/OD/{FIRST},P2\nP1/OD/2_OD_20230301.jpg,P1\n")
     assert run("patients", tmp_path / "P1" / "OD", "--csv", tmp_path / "list.csv", "--grader", "Ann") == 0
     assert [row["patient"] for row in report(tmp_path / "P1" / "OD").values()] == ["", "", "", "P1"]
+
+
+def test_so_it_is_from_a_subfolder_and_for_a_folder_of_masks_that_is_named_like_another(folder, tmp_path, capsys):
+    for name in ("P1/IMG_1.jpg", "P2/IMG_2.jpg"):
+        (tmp_path / "all" / name).parent.mkdir(parents=True)
+        shutil.copy(folder / FIRST, tmp_path / "all" / name)
+    assert run("analyze", tmp_path / "all") == 0
+    (tmp_path / "list.csv").write_text("file,patient\nP3/IMG_1.jpg,X\n")
+    assert run("patients", tmp_path / "all" / "P1", "--csv", tmp_path / "list.csv", "--grader", "Ann") == 0
+    assert "0 of 1 eyes matched" in capsys.readouterr().out
+    masks = write_scaled_cups(tmp_path / "all" / "P1", tmp_path / "masks" / "P2", 0.8)
+    assert run("import", tmp_path / "all", "--masks", masks, "--grader", "Ann") == 0
+    assert "Imported 0 masks" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("masking", "is_listed"), [("--masked", True), ("--no-masked", False)])
+def test_a_grader_who_accepted_it_as_the_other_eye_differs_too(masking, is_listed, folder):
+    assert run("settings", folder, masking) == 0
+    decide(folder, "Ann", decisions.cycle_eye)
+    for grader in ("Ann", "Bo"):
+        decide(folder, grader, decisions.accept)
+    assert first(folder, "needs_ruling") == ("the graders differ on which eye it is" if is_listed else "",)
+
+
+def test_an_acceptance_that_is_undone_leaves_no_name_on_the_row(folder):
+    with Windowless(folder) as session:
+        session.decide_and_go_on(decisions.accept)
+        session.undo()
+    assert first(folder, "status", "grader") == ("automatic", "")

@@ -6,6 +6,7 @@ import pytest
 
 from fundus_viewer.review import decisions
 from fundus_viewer.study.opening import open_study
+from fundus_viewer.study.storage.database import transaction
 from fundus_viewer.study.store import Study
 from fundus_viewer.workflows import join
 from harness.samples import (
@@ -102,7 +103,7 @@ def test_joining_makes_one_study_that_later_subfolders_belong_to(trials, capsys)
     grade(trials / "a", "Ann", 0.5)
     grade(trials / "b", "Ann", 0.8)
     assert run("join", trials) == 0
-    assert "differ in: vcdr_flag, masked" in capsys.readouterr().out
+    assert "a vCDR is flagged from 0.65; masking is on" in capsys.readouterr().out
     save(trials / "c" / "new.jpg", another_eye(9))
     assert run("analyze", trials / "c") == 0
     rows = report(trials)
@@ -189,3 +190,14 @@ def test_two_studies_that_began_as_copies_share_no_pseudonym(folder, tmp_path):
     for name in "ab":
         shutil.copytree(folder, tmp_path / "all" / name)
     assert len({patient for _, _, patient in shared(tmp_path / "all", tmp_path)}) == 4
+
+
+def test_restoring_a_joined_study_keeps_its_latest_settings(trials):
+    assert run("join", trials) == run("settings", trials, "--vcdr-flag", 0.8) == 0
+    study = open_study(trials)
+    for backup in sorted(study.backups.iterdir()):  # as if made before the subfolders' files last changed
+        with transaction(backup) as db:
+            db.execute("DELETE FROM properties WHERE name LIKE 'took in %'")
+    study.path.write_bytes(b"rubbish")
+    assert run("restore", trials) == 0
+    assert open_study(trials).settings().vcdr_flag == 0.8

@@ -31,8 +31,15 @@ def _on_graders(shown: ShownEye) -> Iterator[str]:
     if standing := shown.grading.standing:
         outcome = f"vCDR {readout.number(standing.vcdr)}" if standing.marks else standing.status
         yield f"Your earlier grading ({outcome}) counts until you accept this draft."
-    for grader in shown.final_row.ruling.drafting:
+    final = shown.final_row
+    if shown.grading.status and final.measurements and final.marks != shown.grading.in_force.marks:
+        how = {"adjudicated": "the adjudication by", "mean": "the mean of"}.get(final.rule, "the grading by")
+        yield f"The report has {how} {final.grader}: vCDR {readout.vcdr_text(final)}."
+    for grader in final.ruling.drafting:
         if not same_grader(grader, shown.perspective.viewer.grader):
             yield f"{grader} has a draft pending."
-    for grader, findings in shown.others_findings.items():
-        yield f"{grader} marked: {', '.join(FINDINGS.get(name, name).lower() for name in findings)}."
+    for head in shown.others_heads:
+        if findings := head.grading.findings:
+            yield f"{head.grader} marked: {', '.join(FINDINGS.get(name, name).lower() for name in findings)}."
+        if head.grading.note:
+            yield f"{head.grader} noted: {head.grading.note}"

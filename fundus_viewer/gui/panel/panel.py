@@ -79,7 +79,7 @@ class Panel(QWidget):
         self._identity.setText(joined(" · ", patient, readout.visit_text(row)) or row.file)
         self.cautions.setText("\n".join(cautions(row, final, shown, warnings)))
         self.cautions.setVisible(bool(self.cautions.text()))
-        self._show_controls(row, final)
+        self._show_controls()
 
     def show_numbers(self, dragged: Marks | None) -> None:
         shown, row, profile = self._session.shown, self._session.row, None
@@ -106,7 +106,7 @@ class Panel(QWidget):
             )
         self.style_note.setVisible(bool(adjusted))
 
-    def _show_controls(self, row: Row, final: Row) -> None:
+    def _show_controls(self) -> None:
         shown, editable = self._session.shown, self._session.editable
         grading = shown.grading if shown else UNTOUCHED
         for name, chip in self._findings.items():
@@ -115,7 +115,6 @@ class Panel(QWidget):
         for control in (*self._findings.values(), self._flagged, self._ungradable):
             control.setEnabled(editable is not None)
         self._accept.setEnabled(editable is not None and editable.can_be_accepted)
-        self.note.setPlaceholderText(final.grading.note or "Note (M)")
 
     def _show_note(self) -> None:
         if not self.note.isModified() and self.note.text() != self._session.note:
