@@ -66,7 +66,16 @@ def test_a_revision_written_from_the_manual_is_read_despite_unknown_fields(folde
 def test_revisions_hold_marks_and_no_measurements(folder):
     grade(folder, "Ann", 0.7)
     state = stored_revisions(folder)[-1]["state"]
-    assert set(state) | {"stretch"} == {"type", "status", "marks", "stretch", "started_from", "model", "proposal"}
+    assert set(state) | {"stretch"} == {
+        "type",
+        "status",
+        "eye_on_show",
+        "marks",
+        "stretch",
+        "started_from",
+        "model",
+        "proposal",
+    }
     assert set(state["marks"]) == set(state["proposal"]) == {"disc", "cup"}
 
 
