@@ -7,6 +7,7 @@ from typing import Protocol, Self
 from fundus_viewer.anatomy.outline import Box, Floats, Outline, Point
 
 Colour = tuple[int, int, int]
+_NONE_ABSENT: frozenset[str] = frozenset()  # one for all, since an empty set is as large as an outline's record
 
 
 class Geometry(Protocol):
@@ -64,7 +65,7 @@ class Marks:
     def __init__(
         self, disc: Outline, cup: Outline | None = None, *, absent: Iterable[str] = (), **others: Geometry | None
     ) -> None:
-        self.disc, self.cup, self.absent = disc, cup, frozenset(absent)
+        self.disc, self.cup, self.absent = disc, cup, frozenset(absent) or _NONE_ABSENT
         given = {"disc": disc, "cup": cup, **others}
         self._drawn = {name: geometry for name, geometry in given.items() if geometry is not None}
         self._foreign: dict[str, bytes] = {}  # kinds of a later version, which pass through edits unseen

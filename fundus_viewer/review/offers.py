@@ -12,8 +12,8 @@ from fundus_viewer.study.proposal import in_style
 from fundus_viewer.study.rows import Row
 from fundus_viewer.study.settings import Settings
 from fundus_viewer.study.store import Study
-from fundus_viewer.study.teaching import style_of
 from fundus_viewer.style.eyes import can_be_styled
+from fundus_viewer.style.style import Style
 from fundus_viewer.training import queue
 from fundus_viewer.workflows.profiles import list_profiles, use_profile
 from fundus_viewer.workflows.retrain import last_result
@@ -50,12 +50,12 @@ def offer_to_join(folder: Folder) -> Offer | None:
     return Offer(text, "Join…", "join", decline)
 
 
-def next_offer(study: Study, rows: Sequence[Row]) -> Offer | None:
+def next_offer(study: Study, rows: Sequence[Row], style: Style) -> Offer | None:
     """A frozen or masked study is its lead's business."""
     settings = study.settings()
     if settings.frozen or settings.masked or settings.hide_model:
         return None
-    return _profile(study, settings, rows) or _style(study) or _retraining(study, settings, rows)
+    return _profile(study, settings, rows) or _style(study) or _retraining(study, settings, rows, style)
 
 
 def _style(study: Study) -> Offer | None:
@@ -82,7 +82,7 @@ def _profile(study: Study, settings: Settings, rows: Sequence[Row]) -> Offer | N
     return Offer(text, "Use the profile", partial(use_profile, study, profile.name), decline)
 
 
-def _retraining(study: Study, settings: Settings, rows: Sequence[Row]) -> Offer | None:
+def _retraining(study: Study, settings: Settings, rows: Sequence[Row], style: Style) -> Offer | None:
     labelled = queue.queued([row for row in rows if row.reviewed])
     corrected = [row for row in labelled if row.status == "corrected"]
     new = [row for row in corrected if settings.model in ("", row.model)]  # the others came before its training
@@ -92,7 +92,7 @@ def _retraining(study: Study, settings: Settings, rows: Sequence[Row]) -> Offer 
         return None
     if not queue.readiness(labelled).outlines or _proposals_are_good(labelled, settings):
         return None
-    if _style_is_good(study, labelled):
+    if _style_is_good(style, labelled):
         return None
     text = f"{len(new)} eyes have needed correcting. Retraining on them is likely to help, and grading can go on."
     return Offer(text, "Retrain", "retrain now", partial(study.set, **{"declined retraining": len(corrected)}))
@@ -114,8 +114,8 @@ def _proposals_are_good(labelled: Sequence[Row], settings: Settings) -> bool:
     return bool(overlaps) and fmean(overlaps) >= GOOD_DICE
 
 
-def _style_is_good(study: Study, labelled: Sequence[Row]) -> bool:
+def _style_is_good(style: Style, labelled: Sequence[Row]) -> bool:
     """Imported masks never had the style on show, so only its own estimate of its errors can tell."""
-    proposals = in_style([row.proposal for row in labelled[:EYES_TO_JUDGE] if row.proposal], style_of(study))
+    proposals = in_style([row.proposal for row in labelled[:EYES_TO_JUDGE] if row.proposal], style)
     ranges = [each.styled.vcdr_range for each in proposals if each.styled and each.styled.vcdr_range]
     return len(ranges) >= LEAST_EYES_TO_JUDGE and median(high - low for low, high in ranges) <= GOOD_RANGE

@@ -8,6 +8,7 @@ from fundus_viewer.gui.dialogs.retraining.dialog import RetrainingDialog
 from fundus_viewer.review.offers import next_offer
 from fundus_viewer.study.opening import open_study
 from fundus_viewer.study.rows import load_rows
+from fundus_viewer.study.teaching import style_of
 from fundus_viewer.workflows.profiles import list_profiles
 from harness.samples import Windowless, another_eye, correct_cups, report, run, save, write_scaled_cups
 from harness.window import LEFT, SHIFT, wait
@@ -15,7 +16,7 @@ from harness.window import LEFT, SHIFT, wait
 
 def offer_in(folder):
     study = open_study(folder)
-    offer = next_offer(study, load_rows(study))
+    offer = next_offer(study, load_rows(study), style_of(study))
     return offer.yes if offer else None
 
 

@@ -10,7 +10,7 @@ from fundus_viewer.review.snapshot import restyled_by_study
 from fundus_viewer.study.rows import Row
 
 AFTER_MILLISECONDS = 100  # the next photo comes first
-ROWS_AT_A_TIME = 1000
+ROWS_AT_A_TIME = 256
 
 
 class Restyler(QObject):

@@ -14,8 +14,10 @@ from fundus_viewer.review.offers import Offer, next_offer, offer_to_join
 from fundus_viewer.study.folders import Folder
 from fundus_viewer.study.rows import Row
 from fundus_viewer.study.store import Study
+from fundus_viewer.style.style import Style
 
 EVERY_MILLISECONDS = 700  # at most, and only after the list has changed
+ROWS_A_MILLISECOND = 10
 
 
 class OfferBar(QWidget):
@@ -31,17 +33,19 @@ class OfferBar(QWidget):
         layout.setStretch(0, 1)
         self.setLayout(layout)
         self.hide()
-        self._due = QTimer(self, singleShot=True, interval=EVERY_MILLISECONDS)
+        self._due = QTimer(self, singleShot=True)
         self._due.timeout.connect(self._look)
         controller.session.listing.rows_changed.connect(self._look_soon)
 
     def _look_soon(self) -> None:
-        if not self._due.isActive():
-            self._due.start()
+        if not self._due.isActive():  # going through a long list takes a while, and the window shares the processor
+            self._due.start(max(EVERY_MILLISECONDS, len(self._controller.session.listing.rows) // ROWS_A_MILLISECOND))
 
     def _look(self) -> None:
         session = self._controller.session
-        find = partial(_find, session.folder, session.study, session.rows_of(session.study))
+        study = session.study
+        style = session.listing.snapshot.perspectives[study.home].style
+        find = partial(_find, session.folder, study, session.rows_of(study), style)
         self._controller.worker.run(find, partial(self._show, self._answers), self)
 
     def _show(self, answers: int, offer: Offer | None) -> None:
@@ -74,7 +78,7 @@ class OfferBar(QWidget):
         self.hide()
 
 
-def _find(folder: Folder, study: Study, rows: list[Row]) -> Offer | None:
+def _find(folder: Folder, study: Study, rows: list[Row], style: Style) -> Offer | None:
     with suppress(FundusError):  # a study that is out of reach raises its own alarm
-        return offer_to_join(folder) or next_offer(study, rows)
+        return offer_to_join(folder) or next_offer(study, rows, style)
     return None

@@ -1,6 +1,5 @@
 """The main window: opening and closing folders, and the menus that are always there."""
 
-import gc
 import getpass
 import shutil
 from contextlib import suppress
@@ -21,6 +20,7 @@ from fundus_viewer.gui.widgets.basics import holder, label, tell, vbox, without_
 from fundus_viewer.gui.window.status_bar import StatusBar
 from fundus_viewer.gui.window.welcome import Welcome
 from fundus_viewer.logs import explained
+from fundus_viewer.process_setup import release_memory
 
 if TYPE_CHECKING:
     from fundus_viewer.gui.background.controller import OpenedFolder
@@ -143,7 +143,7 @@ class MainWindow(QMainWindow):
             self.grading_screen.close_study()
             self.study_menus.remove()
             self.grading_screen = self.study_menus = None
-            QTimer.singleShot(FREED_AFTER_MILLISECONDS, self, _free_memory)
+            QTimer.singleShot(FREED_AFTER_MILLISECONDS, self, release_memory)
 
     def _show_study(self, opened: "OpenedFolder") -> None:
         from fundus_viewer.gui.background.controller import StudyController
@@ -223,12 +223,6 @@ def _read_folder(folder: Path, study_file: Path | None, grader: str) -> "OpenedF
     from fundus_viewer.gui.background.controller import OpenedFolder
 
     return OpenedFolder.read(folder, study_file, grader)
-
-
-def _free_memory() -> None:
-    """The routine collections skip what was there when a long list was read."""
-    gc.unfreeze()
-    gc.collect()
 
 
 def _login() -> str:

@@ -1,6 +1,7 @@
 """Reading and adding revisions. They are added as sealed bytes, so that what this version does not know stays in."""
 
 import sqlite3
+from collections import deque
 from collections.abc import Iterable
 
 from msgspec.structs import asdict, replace
@@ -21,8 +22,9 @@ def read_revisions(db: sqlite3.Connection, condition: str = "TRUE", *parameters:
     """In the order in which they arrived."""
     query = f"""SELECT sealed, record, (SELECT fingerprint FROM entries WHERE entries.id = entry)
         FROM {measured.joined_to("revisions")} WHERE {condition} ORDER BY revisions.rowid"""
-    revisions = []
-    for sealed, cached, fingerprint in db.execute(query, parameters).fetchall():
+    stored, revisions = deque(db.execute(query, parameters)), []
+    while stored:  # each one's bytes make room for the next one's record
+        sealed, cached, fingerprint = stored.popleft()
         revision = _with_measurements(unseal(sealed), cached)
         revisions.append(
             revision if revision.picture.fingerprint == fingerprint else reframed(db, revision, fingerprint)
