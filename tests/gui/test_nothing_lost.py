@@ -109,7 +109,7 @@ def test_the_panel_shows_a_pending_draft_and_a_colleagues_findings(sit_down, fol
     assert grader.screen.panel.cautions.text().splitlines() == [
         "Needs a ruling: the graders differ on “disc haemorrhage”.",
         "Your earlier grading (vCDR 0.50) counts until you accept this draft.",
-        f"The report has the mean of Ann; Bo: vCDR {grader.session.row.vcdr:.2f}.",
+        f"The report has the mean of Ann and Bo: vCDR {grader.session.row.vcdr:.2f}.",
         "Bo marked: disc haemorrhage.",
     ]
 

@@ -34,7 +34,7 @@ def _on_graders(shown: ShownEye) -> Iterator[str]:
     final = shown.final_row
     if shown.grading.status and final.measurements and final.marks != shown.grading.in_force.marks:
         how = {"adjudicated": "the adjudication by", "mean": "the mean of"}.get(final.rule, "the grading by")
-        yield f"The report has {how} {final.grader}: vCDR {readout.vcdr_text(final)}."
+        yield f"The report has {how} {' and '.join(final.ruling.graders)}: vCDR {readout.vcdr_text(final)}."
     for grader in final.ruling.drafting:
         if not same_grader(grader, shown.perspective.viewer.grader):
             yield f"{grader} has a draft pending."

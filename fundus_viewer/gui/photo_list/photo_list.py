@@ -130,9 +130,7 @@ class PhotoList(QWidget):
         shown = f" · {len(listing.order):,} shown" if len(listing.order) != len(listing.rows) else ""
         reviewable = listing.reviewed + listing.awaiting
         others = (
-            f"\n{len(listing.rows) - reviewable:,} more are gone or unreadable"
-            if len(listing.rows) > reviewable
-            else ""
+            f"\n{len(listing.rows) - reviewable:,} more gone or unreadable" if len(listing.rows) > reviewable else ""
         )
         self.progress.setText(f"{listing.reviewed:,} of {reviewable:,} reviewed{shown}{others}")
         self.view.viewport().update()

@@ -84,6 +84,7 @@ def tell(parent: QWidget | None, title: str, text: str, details: str = "", warni
 def confirm(parent: QWidget, title: str, question: str, yes: str, then: Callable[[], object]) -> None:
     box = tell(parent, title, question)
     box.setStandardButtons(QMessageBox.StandardButton.Cancel)
+    box.setDefaultButton(QMessageBox.StandardButton.Cancel)  # graders press Enter all day
     box.addButton(yes, QMessageBox.ButtonRole.DestructiveRole).clicked.connect(lambda: then())
 
 
