@@ -54,9 +54,11 @@ def test_two_windows_and_a_command_lose_no_revision(folder, tmp_path):
         from harness.samples import Windowless, rings
         with Windowless(pathlib.Path(sys.argv[1]), "Ann") as session:
             for step in range(40):
-                session.decide(decisions.redraw, rings(0.2 + step / 100), "drew")"""
-    commands = [["-c", script, folder]] * 2 + [
-        ["-m", "fundus_viewer", "import", folder, "--masks", masks, "--grader", "Bo"]
+                session.decide(decisions.redraw, rings(float(sys.argv[2]) + step / 100), "drew")"""
+    commands = [
+        # Each has its own sizes: drawing just what the other window has saved is no change.
+        *(["-c", script, folder, smallest] for smallest in ("0.2", "0.205")),
+        ["-m", "fundus_viewer", "import", folder, "--masks", masks, "--grader", "Bo"],
     ]
     assert [process.wait() for process in [subprocess.Popen([sys.executable, *c]) for c in commands]] == [0, 0, 0]
     assert len(open_study(folder).revisions()) == 84
