@@ -51,7 +51,7 @@ if __name__ == "__main__":
         for number, example in enumerate(photos):
             seen = look_alone(classifier, example)
             probability, disc = tilt_probability(classifier, seen), example.marks.disc
-            heatmap = heatmap_of(classifier, seen, probability)
+            heatmap = heatmap_of(classifier, seen)
             answers.append(Answer(file=example.name, dataset=name, tilted=example.tilted, tilt_probability=probability))
             on_the_disc.append(math.dist(hottest_point(heatmap), disc.centre) <= disc.diameter)
             if number in np.linspace(0, len(photos) - 1, SHOWN).astype(int):

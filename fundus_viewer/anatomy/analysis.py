@@ -6,11 +6,12 @@ import numpy as np
 from msgspec import Struct
 
 from fundus_viewer.anatomy.marks import Marks
-from fundus_viewer.anatomy.outline import Box, Floats, Pixels
+from fundus_viewer.anatomy.outline import Box, Floats, Pixels, Point
 
 Eye = Literal["OD", "OS"]
 EYES: tuple[Eye, Eye] = ("OD", "OS")
 Tint = tuple[float, float]  # the logarithms of green over red and of blue over red
+Quality = Literal["good", "usable", "poor"]
 DOUBTFUL = 0.5
 
 
@@ -29,10 +30,11 @@ class Heatmap(Struct, frozen=True, kw_only=True):
     box: Box
     rows: int
     cells: bytes
+    is_for_tilt: bool = False  # up to release 0.3.0 it spoke for the verdict, whichever that was
 
     @classmethod
     def of(cls, values: Pixels, box: Box) -> "Heatmap":
-        return cls(box=box, rows=len(values), cells=values.tobytes())
+        return cls(box=box, rows=len(values), cells=values.tobytes(), is_for_tilt=True)
 
     @property
     def values(self) -> Pixels:
@@ -68,6 +70,9 @@ class Analysis(Struct, frozen=True, kw_only=True, omit_defaults=True):
     remarks: tuple[str, ...] = ()  # what raised the doubt
     leeways: dict[str, Leeway] = {}  # by mark
     heatmap: Heatmap | None = None
+    fovea: Point | None = None
+    quality: Quality | None = None
+    quality_reason: str = ""
 
     @property
     def tilted(self) -> bool | None:

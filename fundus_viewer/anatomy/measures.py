@@ -31,6 +31,8 @@ class Measurements(NamedTuple):
     disc_area: float  # lengths and areas are in rows of the photo, with any stretch undone
     ovality: float
     lean: float
+    centre_x: float  # of the disc's centroid, in the photo's pixels
+    centre_y: float
     vcdr: float | None = None
     hcdr: float | None = None
     area_cdr: float | None = None
@@ -75,6 +77,8 @@ def measure_all(discs: Polygons, cups: Polygons, stretches: Floats) -> list[Meas
         "disc_area": disc.areas,
         "ovality": disc.ovalities,
         "lean": disc.leans,
+        "centre_x": disc.centroids[:, 0] * stretches,
+        "centre_y": disc.centroids[:, 1],
         "vcdr": cups.heights / disc_heights,
         "hcdr": cups.widths / discs.widths,
         "area_cdr": cups.areas / disc.areas,

@@ -2,7 +2,7 @@
 
 from msgspec import Struct, msgpack
 
-from fundus_viewer.anatomy.analysis import Analysis, Eye, Tint
+from fundus_viewer.anatomy.analysis import Analysis, Eye, Quality, Tint
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.measures import Measurements, measure
 from fundus_viewer.anatomy.outline import Point
@@ -19,6 +19,9 @@ class Summary(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
     eye: Eye | None = None
     doubt: float | None = None
     remarks: tuple[str, ...] = ()
+    fovea: Point | None = None
+    quality: Quality | None = None
+    quality_reason: str = ""
     measurements: Measurements | None = None
     packed_marks: bytes = b""  # a list of 100,000 eyes unpacks only the few that it shows
 
@@ -37,6 +40,9 @@ class Summary(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
             eye=analysis.eye,
             doubt=analysis.doubt,
             remarks=analysis.remarks,
+            fovea=analysis.fovea,
+            quality=analysis.quality,
+            quality_reason=analysis.quality_reason,
             measurements=measure(analysis.marks, analysis.stretch) if analysis.marks else None,
             packed_marks=msgpack.encode(analysis.marks.packed()) if analysis.marks else b"",
         )

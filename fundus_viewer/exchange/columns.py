@@ -268,3 +268,30 @@ def _unfinished(row: Row, context: Context) -> Cells:
 )
 def _belonging(row: Row, context: Context) -> Cells:
     return row.visit_id, row.study
+
+
+@columns(
+    Column(
+        "fovea_x", "number", "The fovea's place in the upright photo's pixels; empty when out of view or unsure.", 1
+    ),
+    Column("fovea_y", "number", "Counted down from the top.", 1),
+    Column("fovea_distance_px", "number", "From the disc's centroid to the fovea, with any stretch undone.", 1),
+    Column("fovea_distance_mm", "number", "The same in millimetres, where the scale is known."),
+    Column("fovea_angle", "number", "That line's degrees from horizontal, positive when the fovea lies lower.", 1),
+    Column("torsion_to_fovea", "number", "The torsion, taken from the perpendicular to that line.", 1),
+    Column("disc_to_fovea_ratio", "number", "The disc's height over that distance."),
+    Column("disc_size_estimate", "text", "The size class if the distance is 4.76 mm, as is usual. ddls ignores it."),
+)
+def _fovea(row: Row, context: Context) -> Cells:
+    if row.fovea is None or (axis := row.fovea_axis) is None:
+        return None
+    millimetres = axis.length * row.mm_per_pixel if row.mm_per_pixel else None
+    return *row.fovea, axis.length, millimetres, axis.angle, axis.torsion, axis.disc_ratio, axis.disc_size
+
+
+@columns(
+    Column("quality", "text", "good, usable or poor: how safely the model can measure the disc. No expert's grade."),
+    Column("quality_reason", "text", "dark, blurred, overexposed or veiled; else why there is no disc to measure."),
+)
+def _quality(row: Row, context: Context) -> Cells:
+    return row.quality

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from fundus_viewer.anatomy.fovea import FoveaAxis
 from fundus_viewer.anatomy.measures import anatomical_angle, areas, ddls, isnt_holds, rims_in_isnt_order, torsion
 from fundus_viewer.study.agreement import Agreement
 from fundus_viewer.study.patients import difference
@@ -110,9 +111,11 @@ def measurement_texts(row: Row) -> dict[str, str]:
     of_disc = {
         "Tilt": tilt_text(row),
         "Ovality": number(measured.ovality),
-        "Torsion": UNKNOWN if twist is None else f"{twist:+z.0f}°",
+        "Torsion": _degrees(twist),
         "Disc area": _area_text(area.disc, row),
     }
+    if axis := row.fovea_axis:
+        of_disc |= {"To the fovea": _axis_text(axis), "Torsion to it": _degrees(axis.torsion)}
     if measured.rim_min_angle is None:
         return of_disc
     size, size_source = row.disc_size
@@ -147,6 +150,22 @@ def agreement_table(pairs: Sequence[Agreement]) -> list[list[str]]:
         figures = [number(pair.figures[name], 3) for name in _AGREEMENT_HEADINGS]
         table.append([pair.first, pair.second, pair.condition, str(pair.figures["eyes"]), *figures])
     return table
+
+
+def quality_text(row: Row) -> str:
+    quality, cause = row.quality
+    return joined(": ", quality.capitalize(), cause) if quality else UNKNOWN
+
+
+def _degrees(angle: float | None) -> str:
+    return UNKNOWN if angle is None else f"{angle:+z.0f}°"
+
+
+def _axis_text(axis: FoveaAxis) -> str:
+    length = f"{1 / axis.disc_ratio:.1f} discs"
+    if axis.angle is None:
+        return length
+    return f"{length}, {abs(axis.angle):.0f}° {'down' if axis.angle > 0 else 'up'}"
 
 
 def _direction(anatomical_degrees: int) -> str:

@@ -84,10 +84,17 @@ def _field(part: np.ndarray, sketch: np.ndarray, scale: Floats, region: Box) -> 
     hull = cv2.convexHull(part)[:, 0] + 0.5
     # Boundary pixels' centres lie half a pixel inside the true edge.
     edge = (hull + 0.5 * np.sign(hull - (left + width / 2, top + height / 2))) * scale + origin
-    red, green, blue = cv2.mean(sketch[top : top + height, left : left + width])[:3]
-    in_colour = red > 0.4 * green and max(red, green, blue) - min(red, green, blue) > 1
+    in_colour = _is_in_colour(sketch[top : top + height : 4, left : left + width : 4])
     box = Box(*((left, top) * scale + origin).tolist(), *((width, height) * scale).tolist())
     return Field(box, edge, _stretch(part[:, 0].astype(float), scale), in_colour)
+
+
+def _is_in_colour(field: np.ndarray) -> bool:
+    """By most of its pixels, since a grey picture may bear a coloured label."""
+    red, green, blue = field.reshape(-1, 3).T.astype(int)
+    is_lit = np.maximum(red, green) > 4
+    is_coloured = (red > 0.4 * green) & (abs(red - green) + abs(green - blue) > 2)
+    return bool((is_coloured & is_lit).sum() > 0.3 * is_lit.sum())
 
 
 def _stretch(boundary: Floats, scale: Floats) -> float:

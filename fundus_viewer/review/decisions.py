@@ -179,6 +179,13 @@ def cycle_disc_size(shown: ShownEye) -> Decision:
     return remark(shown, "set the disc's size", disc_size=_after(shown.grading.disc_size, sizes))
 
 
+def adopt_disc_size(shown: ShownEye) -> Decision:
+    """The one that the distance to the fovea suggests."""
+    return remark(
+        shown, "adopted the estimate of the disc's size", disc_size=shown.row.size_to_adopt or shown.grading.disc_size
+    )
+
+
 def _after(current: Choice, cycle: list[Choice]) -> Choice:
     return cycle[(cycle.index(current) + 1) % len(cycle)]
 

@@ -64,8 +64,10 @@ def propose_plainly(
         return None
     summary = entry.summary
     if pointed := grading.pointed_analysis:
-        # Doubt and eye stay those of the photo, as the model met it by itself.
-        summary = replace(Summary.of(pointed), doubt=summary.doubt, remarks=summary.remarks, eye=summary.eye)
+        # Doubt, eye and fovea stay those of the photo, as the model met it by itself.
+        summary = replace(
+            Summary.of(pointed), doubt=summary.doubt, remarks=summary.remarks, eye=summary.eye, fovea=summary.fovea
+        )
         return Proposal(model=entry.model or pointed.model, plain=summary, evidence=pointed)
     if not entry.model:
         return None

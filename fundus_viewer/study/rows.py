@@ -7,9 +7,11 @@ from typing import Literal, get_args
 from msgspec import Struct
 from msgspec.structs import replace
 
-from fundus_viewer.anatomy.analysis import DOUBTFUL, Eye
+from fundus_viewer.anatomy.analysis import DOUBTFUL, Eye, Quality
+from fundus_viewer.anatomy.fovea import FoveaAxis, fovea_axis
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.measures import DiscSize, Measurements, disc_size
+from fundus_viewer.anatomy.outline import Point
 from fundus_viewer.photos.photo import NO_METADATA
 from fundus_viewer.photos.tables import parse_eye
 from fundus_viewer.study.entries import Entry, name_order
@@ -155,6 +157,28 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
         if self.measurements and self.mm_per_pixel:
             return disc_size(self.measurements.disc_height * self.mm_per_pixel), "scale"
         return "average", "assumed"
+
+    @property
+    def fovea(self) -> Point | None:
+        return self.proposal.plain.fovea if self.proposal and self.measurements else None
+
+    @property
+    def fovea_axis(self) -> FoveaAxis | None:
+        if self.measurements is None or (fovea := self.fovea) is None:
+            return None
+        return fovea_axis(self.measurements, fovea, self.entry.summary.stretch, self.eye)
+
+    @property
+    def size_to_adopt(self) -> DiscSize | None:
+        """The fovea's estimate, where DDLS would else assume a size."""
+        _, source = self.disc_size
+        axis = self.fovea_axis if source == "assumed" else None
+        return axis.disc_size if axis else None
+
+    @property
+    def quality(self) -> tuple[Quality | None, str]:
+        """With its cause."""
+        return (self.proposal.plain.quality, self.proposal.plain.quality_reason) if self.proposal else (None, "")
 
     @property
     def source(self) -> tuple[str, str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fundus_viewer.anatomy.analysis import Eye
 from fundus_viewer.anatomy.marks import Marks
-from fundus_viewer.anatomy.outline import Box
+from fundus_viewer.anatomy.outline import Box, Point
 from fundus_viewer.errors import FundusError
 from fundus_viewer.photos.photo import Photo, PhotoError
 from fundus_viewer.photos.reading import ANALYSIS_SIDE, read_photo
@@ -23,6 +23,7 @@ class Example:
     tilted: bool | None = None
     tilt_is_shape: bool = False  # its set's tilt labels only restate the outlines, so squeezing it makes new cases
     eye: Eye | None = None
+    fovea: Point | None = None
     region: Box | None = None
     model_labelled: bool = False  # the marks are a model's own, for self-training
     cup_model_labelled: bool = False  # a person drew the disc alone

@@ -2,28 +2,27 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from fundus_viewer.errors import FundusError
-from fundus_viewer.training import transforms
 from fundus_viewer.training.dataset import Batch, BatchDataset, chances_of
 from fundus_viewer.training.examples import Example
 from fundus_viewer.training.samples import LoadedExample, Transform, load_example
 from fundus_viewer.training.schedule import Schedule
 from fundus_viewer.training.trainer import fit
+from fundus_viewer.training.transforms import disc_views, field_views
 from fundus_viewer.vision.device import Device
-from fundus_viewer.vision.model_file import ModelFile, NetworkSpec, Role, Weights, blended
+from fundus_viewer.vision.model_file import AMOUNTS, ModelFile, NetworkSpec, Role, Weights, blended
 from fundus_viewer.vision.networks import MobileUNet, Network, build_network
 
 KEPT_OF_OLD = 0.25  # blending the old weights back in costs little here, and forgets less of other cameras
 _TRANSFORMS: dict[Role, Transform] = {
-    Role.FINDER: transforms.for_finder,
-    Role.OUTLINER: partial(transforms.for_outliner, gently=True),
-    Role.CLASSIFIER: transforms.for_classifier,
+    Role.FINDER: field_views.for_finder,
+    Role.OUTLINER: disc_views.for_outliner_gently,
+    Role.CLASSIFIER: disc_views.for_classifier,
 }
 _RATES = {Role.FINDER: 2e-4, Role.OUTLINER: 3e-4, Role.CLASSIFIER: 3e-4}
 
@@ -87,8 +86,8 @@ def _stratum(example: Example, role: Role) -> tuple[bool, bool | None]:
 
 
 def _as_targets(outputs: Tensor, spec: NetworkSpec) -> Tensor:
-    """A network's scores in the form that samples give them: probabilities, except for the ovality."""
+    """A network's scores in the form that samples give them: probabilities, except for amounts."""
     logits = dict(zip(spec.scores, outputs.T, strict=True))
     if "tilted" in logits:
         logits["tilted"] = logits["tilted"] - logits["untilted"]
-    return torch.stack([logit if name == "ovality" else logit.sigmoid() for name, logit in logits.items()], dim=1)
+    return torch.stack([logit if name in AMOUNTS else logit.sigmoid() for name, logit in logits.items()], dim=1)

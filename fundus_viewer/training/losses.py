@@ -6,12 +6,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from fundus_viewer.vision.model_file import NetworkSpec
+from fundus_viewer.vision.model_file import AMOUNTS, NetworkSpec
 from fundus_viewer.vision.networks import Output
 
 Loss = Callable[[NetworkSpec, Output, Tensor, Tensor], Tensor]  # the last two are the maps and scores to learn
 
-_SCORE_WEIGHTS = {"fundus": 0.3, "right_eye": 0.5, "ovality": 1.0}
+_SCORE_WEIGHTS = {"fundus": 0.3, "right_eye": 0.5, "upside_down": 0.5, "sideways": 0.2, "blur": 0.5}
 
 
 def _log_dice(probabilities: Tensor, truth: Tensor, smoothing: float) -> Tensor:
@@ -24,7 +24,7 @@ def known_mean(losses: Tensor, known: Tensor) -> Tensor:
 
 
 def combined_loss(spec: NetworkSpec, output: Output, maps: Tensor, scores: Tensor) -> Tensor:
-    """Cross-entropy plus log-Dice on the maps, cross-entropy on the verdicts, Huber on the ovality."""
+    """Cross-entropy plus log-Dice on the maps, cross-entropy on the verdicts, Huber on the amounts."""
     total = scores.new_zeros(())
     if output.maps is not None:
         logits = functional.interpolate(output.maps.float().contiguous(), maps.shape[-2:], mode="bilinear")
@@ -39,7 +39,7 @@ def combined_loss(spec: NetworkSpec, output: Output, maps: Tensor, scores: Tenso
         predicted["tilted"] = predicted["tilted"] - predicted.pop("untilted")
     for name, values in predicted.items():
         target = scores[:, spec.scores.index(name)]
-        measure = functional.smooth_l1_loss if name == "ovality" else functional.binary_cross_entropy_with_logits
+        measure = functional.smooth_l1_loss if name in AMOUNTS else functional.binary_cross_entropy_with_logits
         losses = measure(values, target.nan_to_num(), reduction="none")
         total = total + _SCORE_WEIGHTS.get(name, 1.0) * known_mean(losses, ~target.isnan())
     return total

@@ -1,10 +1,12 @@
 """Reading examples from a manifest: a CSV file of photos and their labels."""
 
+import math
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
 from fundus_viewer.anatomy.marks import Marks
+from fundus_viewer.anatomy.outline import Point
 from fundus_viewer.errors import FundusError
 from fundus_viewer.photos.masks import MaskError, read_mask
 from fundus_viewer.photos.tables import parse_eye, plain, read_table
@@ -19,6 +21,7 @@ _COLUMNS = {
     "eye": ("laterality",),
     "outlines": (),
     "tilted": (),
+    "fovea": (),
 }
 _VERDICTS = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -64,7 +67,18 @@ def _example(folder: Path, row: dict[str, str]) -> Example:
         marks=marks,
         tilted=tilted,
         eye=parse_eye(row["eye"]),
+        fovea=_point(row["fovea"]),
     )
+
+
+def _point(text: str) -> Point | None:
+    if not text:
+        return None
+    with suppress(ValueError):
+        x, y = map(float, text.split())
+        if math.isfinite(x + y):
+            return x, y
+    raise ValueError(f"the fovea is “{text}”; write its x and y with a space between them, or nothing")
 
 
 def _verdict(text: str) -> bool | None:

@@ -13,13 +13,13 @@ import torch
 
 from fundus_viewer.errors import FundusError
 from fundus_viewer.progress import Progress, Reporter
-from fundus_viewer.training import transforms
 from fundus_viewer.training.dataset import BatchDataset, chances_of
 from fundus_viewer.training.examples import Example
 from fundus_viewer.training.recipes.catalogue import find_recipe
 from fundus_viewer.training.recipes.recipe import NetworkRecipe, Recipe, Stage
 from fundus_viewer.training.samples import LoadedExample
 from fundus_viewer.training.trainer import fit
+from fundus_viewer.training.transforms.tilt_labels import shape_tilt
 from fundus_viewer.vision.device import Device
 from fundus_viewer.vision.model_file import SUFFIX, Description, ModelFile, NetworkSpec, Role, Weights, blended
 from fundus_viewer.vision.networks import MobileUNet, Network, build_network
@@ -156,6 +156,11 @@ def _starting_network(
     if weights:
         network.freeze_stem()
         return network
+    if start and role in start.weights and isinstance(network, MobileUNet) and _is_mobile(start, role):
+        network.take_over(start.weights[role])
+        if recipe.spec.score_stride != start.description.networks[role].score_stride:
+            torch.nn.init.zeros_(network.scorer.weight)  # it weighed other features
+        return network
     outliner = None
     if start and Role.OUTLINER in start.weights:
         outliner = build_network(start.description.networks[Role.OUTLINER], start.weights[Role.OUTLINER])
@@ -168,10 +173,14 @@ def _starting_network(
     return network
 
 
+def _is_mobile(model: ModelFile, role: Role) -> bool:
+    return model.description.networks[role].architecture == "mobile-unet"
+
+
 def _labels_are_shape(examples: Sequence[Example]) -> bool:
     """Whether the tilt labels merely restate the outlines' ovality, rather than a clinician's judgement."""
     agree = [
-        abs(transforms.shape_tilt(example.marks.disc.points) - example.tilted) < 0.5
+        abs(shape_tilt(example.marks.disc.points) - example.tilted) < 0.5
         for example in examples
         if example.marks and example.tilted is not None
     ]

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import numpy as np
 from numpy.random import Generator
 
 from fundus_viewer.anatomy.marks import Marks
-from fundus_viewer.anatomy.outline import Box, Floats, Pixels
+from fundus_viewer.anatomy.outline import Box, Floats, Pixels, Point
 from fundus_viewer.photos.field import find_fields
 from fundus_viewer.training.examples import Example
 from fundus_viewer.vision.model_file import NetworkSpec, Score
@@ -20,6 +21,7 @@ class LoadedExample:
     example: Example
     pixels: Pixels
     marks: Marks | None
+    fovea: Point | None = None
 
 
 @dataclass
@@ -29,6 +31,11 @@ class Sample:
     pixels: Pixels
     maps: dict[str, Floats] = field(default_factory=dict)  # by mark
     scores: dict[Score, float] = field(default_factory=dict)
+
+    def reframe(self, change: Callable[[np.ndarray], np.ndarray]) -> None:
+        """The picture and its maps alike."""
+        self.pixels = change(self.pixels)
+        self.maps = {name: change(target) for name, target in self.maps.items()}
 
 
 Transform = Callable[[LoadedExample, NetworkSpec, Generator], Sample]
@@ -45,4 +52,8 @@ def load_example(example: Example, spec: NetworkSpec) -> LoadedExample:
     box = Box.around(box.centre, box.width * room, box.height * room)
     width, height = round(spec.width * room * detail), round(spec.height * room * detail)
     marks = example.marks.mapped(box, Box(0, 0, width, height)) if example.marks else None
-    return LoadedExample(example, photo.cut(box, width, height), marks)
+    fovea = None
+    if example.fovea:
+        x, y = example.fovea
+        fovea = (x - box.left) * width / box.width, (y - box.top) * height / box.height
+    return LoadedExample(example, photo.cut(box, width, height), marks, fovea)

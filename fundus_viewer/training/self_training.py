@@ -19,8 +19,14 @@ SAME_DISC = 0.9  # Dice; a cup is only as good as the disc that it was drawn in
 
 
 def model_labelled(cases: Sequence[Case]) -> list[Example]:
-    """The examples, with the model's confident outlines, cup and eye where they have none."""
-    return [_with_eye(_with_marks(case.example, case.analysis), case.analysis) for case in cases]
+    """The examples, with the model's confident outlines, cup, eye and fovea where they have none."""
+    return [
+        _with_fovea(_with_eye(_with_marks(case.example, case.analysis), case.analysis), case.analysis) for case in cases
+    ]
+
+
+def _with_fovea(example: Example, analysis: Analysis) -> Example:
+    return replace(example, fovea=example.fovea or analysis.fovea) if analysis.marks else example
 
 
 def _with_marks(example: Example, analysis: Analysis) -> Example:

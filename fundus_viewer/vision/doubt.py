@@ -22,6 +22,8 @@ class Signs(NamedTuple):
     vessel_contrast: float
     few_colours: bool
     cut: float  # how far the disc reaches past the field's edge, in diameters
+    upside_down: bool
+    sideways: bool
 
 
 # Each sign's value at doubt 0 and at doubt 0.5, set on the train splits, and what the grader is told.
@@ -36,6 +38,8 @@ _SCALES = {
     "vessel_contrast": (0.05, 0.025, "hardly any vessels show on the disc"),
     "few_colours": (0, 0.8, "the picture has only a palette's colours, which flattens the cup"),
     "cut": (-0.03, -0.01, "the disc touches the field's edge"),
+    "upside_down": (0, 0.6, "the photo seems to be upside down"),
+    "sideways": (0, 0.6, "the photo seems to lie on its side"),
 }
 _OF_THE_EDGES = ("disc_vagueness", "cup_vagueness", "cup_leeway")
 

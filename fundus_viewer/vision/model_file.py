@@ -23,7 +23,8 @@ SUFFIX = ".safetensors"
 _KEY = "fundus_viewer"
 
 Weights = dict[str, np.ndarray]
-Score = Literal["fundus", "right_eye", "untilted", "tilted", "ovality"]
+Score = Literal["fundus", "right_eye", "untilted", "tilted", "ovality", "upside_down", "sideways", "blur"]
+AMOUNTS = ("ovality", "blur")  # the other scores are logits
 
 
 class Role(StrEnum):
@@ -50,6 +51,8 @@ class NetworkSpec:
     centred: bool = False  # "clahe" and "scale" give −1 to 1 rather than 0 to 1
     maps: tuple[str, ...] = ()  # the marks that it draws
     scores: tuple[Score, ...] = ()
+    score_stride: Literal[8, 16] = 16  # pixels to a cell of the features that the scores come from
+    reads_grey: bool = False  # it has learned from grey and red-free pictures
     margin: float = 1.0  # a disc view's side, in disc diameters
     mirror: bool = False  # average with the mirror image
     temperature: float = 1.0  # divides the tilt logit, to calibrate it

@@ -43,6 +43,14 @@ class Network(nn.Module):
     def start_from_imagenet(self) -> None:
         """Load the pretrained weights that the architecture starts from, if any. This downloads them once."""
 
+    @torch.no_grad()
+    def take_over(self, weights: Weights) -> None:
+        """Those of an earlier network that fit. New maps and scores come after the old ones, and start afresh."""
+        for name, own in self.state_dict().items():
+            if (old := weights.get(name)) is not None and old.ndim and old.shape[1:] == own.shape[1:]:
+                rows = min(len(old), len(own))
+                own[:rows] = torch.tensor(old[:rows])
+
     def freeze_stem(self) -> None:
         """Leave the first layers out of training. They hold what all photos share, and cost much of a step."""
 
@@ -67,22 +75,25 @@ class MobileUNet(Network):
         c4, c8, c16, c32 = CHANNELS  # these, the decoder's widths and the features are numbered by their stride
         # Only the outliner needs a fine edge.
         w16, w8, w4 = (96, 48, 32) if "cup" in spec.maps else (64, 24, 16)
+        if spec.score_stride == 8:
+            w8 = 48
         self.up16 = ConvNorm(c32 + c16, w16, 3)
         self.up8 = ConvNorm(w16 + c8, w8, 3)
         self.up4 = nn.Sequential(ConvNorm(w8 + c4, w4, 3), ConvNorm(w4, w4, 3), nn.Conv2d(w4, len(spec.maps), 1))
         if spec.scores:
-            self.last_convolution = ConvNorm(w16, 96, 3)
+            self.last_convolution = ConvNorm(w8 if spec.score_stride == 8 else w16, 96, 3)
             self.scorer = nn.Linear(96, len(spec.scores))
+            nn.init.zeros_(self.scorer.weight)  # Grad-CAM++ would show what is left of a random start
 
     def forward(self, x: Tensor, with_maps: bool = True) -> Output:
         f4, f8, f16, f32 = self.encoder(x)
-        x = self.up16(torch.cat([_doubled(f32), f16], 1))
-        features = self.last_convolution(x) if self.spec.scores else None
+        decoded = {16: self.up16(torch.cat([_doubled(f32), f16], 1))}
+        if with_maps or self.spec.score_stride == 8:
+            decoded[8] = self.up8(torch.cat([_doubled(decoded[16]), f8], 1))
+        features = self.last_convolution(decoded[self.spec.score_stride]) if self.spec.scores else None
         scores = None if features is None else self.scorer(features.mean((2, 3)))
-        if not with_maps:
-            return Output(None, scores, features)
-        x = self.up8(torch.cat([_doubled(x), f8], 1))
-        return Output(self.up4(torch.cat([_doubled(x), f4], 1)), scores, features)
+        maps = self.up4(torch.cat([_doubled(decoded[8]), f4], 1)) if with_maps else None
+        return Output(maps, scores, features)
 
     def start_from_imagenet(self) -> None:
         self.encoder.copy_from(_timm_model(IMAGENET_WEIGHTS, pretrained=True))

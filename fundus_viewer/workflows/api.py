@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fundus_viewer.anatomy.analysis import Analysis, Eye
+from fundus_viewer.anatomy.analysis import Analysis, Eye, Quality
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.outline import Floats, Pixels
 from fundus_viewer.anatomy.summary import Summary
@@ -49,6 +49,10 @@ class Result:
     style: str = ""
     vcdr_low: float | None = None
     vcdr_high: float | None = None
+    fovea_x: float | None = None
+    fovea_y: float | None = None
+    quality: Quality | None = None
+    quality_reason: str = ""
     disc: Floats | None = field(default=None, repr=False)  # (x, y) vertices in the upright photo's pixels
     cup: Floats | None = field(default=None, repr=False)
     fellow: "Result | None" = field(default=None, repr=False)  # the second eye in a photo of both
@@ -141,8 +145,17 @@ def _one_eye(file: str | None, photo: Photo, analysis: Analysis, eye: Eye | None
     summary = styled.summary if styled else plain
     marks, measured = summary.marks, summary.measurements
     if marks is None or measured is None:
-        return Result(file, "failed", analysis.reason, analysis.model, eye)
+        return Result(
+            file,
+            "failed",
+            analysis.reason,
+            analysis.model,
+            eye,
+            quality=analysis.quality,
+            quality_reason=analysis.quality_reason,
+        )
     low, high = (styled and styled.vcdr_range) or (None, None)
+    fovea_x, fovea_y = analysis.fovea or (None, None)
     return Result(
         file=file,
         status="automatic",
@@ -160,6 +173,10 @@ def _one_eye(file: str | None, photo: Photo, analysis: Analysis, eye: Eye | None
         style=styled.style.label if styled else "",
         vcdr_low=low,
         vcdr_high=high,
+        fovea_x=fovea_x,
+        fovea_y=fovea_y,
+        quality=analysis.quality,
+        quality_reason=analysis.quality_reason,
         disc=marks.disc.points,
         cup=marks.cup.points if marks.cup else None,
         _marks=marks,

@@ -13,6 +13,7 @@ from fundus_viewer.gui.panel.cautions import cautions
 from fundus_viewer.gui.panel.rim_plot import RimPlot
 from fundus_viewer.gui.widgets import theme
 from fundus_viewer.gui.widgets.basics import STRETCH, button, hbox, holder, label, vbox
+from fundus_viewer.review import decisions
 from fundus_viewer.review.session import Session
 from fundus_viewer.study.revisions import FINDINGS, MAX_NOTE, UNTOUCHED
 from fundus_viewer.study.rows import Row
@@ -20,8 +21,18 @@ from fundus_viewer.wording import joined
 
 WIDTH = 296
 # By their labels in `readout.measurement_texts`.
-_LEADING = ("hCDR", "Area CDR", "Narrowest rim", "DDLS", "Asymmetry", "Tilt")
-_FURTHER = ("Rim I S N T", "ISNT", "Ovality", "Torsion", "Disc area", "Cup area", "Rim area")
+_LEADING = ("hCDR", "Area CDR", "Narrowest rim", "DDLS", "Asymmetry", "Quality", "Tilt")
+_FURTHER = (
+    "Rim I S N T",
+    "ISNT",
+    "Ovality",
+    "Torsion",
+    "To the fovea",
+    "Torsion to it",
+    "Disc area",
+    "Cup area",
+    "Rim area",
+)
 _SHORT_FINDINGS = {"haemorrhage": "Haemorrhage", "fibre_defect": "Fibre defect", "atrophy": "Atrophy"}
 
 
@@ -39,6 +50,8 @@ class Panel(QWidget):
         self.range.setToolTip("This study's graders would draw within it in nine of ten such eyes.")
         self._values: dict[str, QLabel] = {}
         self._rim = RimPlot()
+        self.adopt_size = button("", partial(session.decide, decisions.adopt_disc_size), "link", focusable=False)
+        self.adopt_size.setToolTip("The disc's size class for DDLS, estimated from its distance to the fovea.")
         self._findings = {
             name: _chip(f"{key}  {_SHORT_FINDINGS.get(name, text)}", partial(request, name))
             for key, (name, text) in enumerate(FINDINGS.items(), 1)
@@ -87,7 +100,12 @@ class Panel(QWidget):
             row = shown.row_while_dragging(dragged) if dragged else shown.row
             if marks := dragged or shown.marks:
                 profile = rim_profile(marks, shown.stretch)
-        texts = readout.measurement_texts(row) | {"Asymmetry": readout.asymmetry_text(row, self._fellow)} if row else {}
+        texts = readout.measurement_texts(row) if row else {}
+        if row:
+            texts |= {"Asymmetry": readout.asymmetry_text(row, self._fellow), "Quality": readout.quality_text(row)}
+        size = row.size_to_adopt if row and row.vcdr is not None else None
+        self.adopt_size.setText(f"Use “{size}”, as the fovea suggests")
+        self.adopt_size.setVisible(size is not None and self._session.editable is not None)
         for name, value in self._values.items():
             value.setText(texts.get(name, readout.UNKNOWN))
         self.vcdr.setText(readout.vcdr_text(row) if row else readout.UNKNOWN)
@@ -154,6 +172,8 @@ class Panel(QWidget):
             title.setFixedWidth(96)
             self._values[name] = label(may_be_cut=True)
             form.addRow(title, self._values[name])
+            if name == "DDLS":
+                form.addRow(self.adopt_size)
         return form
 
 

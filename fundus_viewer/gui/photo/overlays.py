@@ -11,6 +11,7 @@ from fundus_viewer.anatomy.outline import Floats
 from fundus_viewer.gui.widgets import theme
 
 GHOST_COLOUR = QColor(255, 255, 255, 130)
+FOVEA_COLOUR = QColor(255, 255, 255, 210)
 RIVAL_COLOURS = [QColor(name) for name in ("#ffffff", "#101010", "#b8a1ff", "#00c48c")]
 
 
@@ -65,6 +66,13 @@ def draw_dots(painter: QPainter, points: Floats, colour: QColor, radius: float =
     for x, y in points.tolist():
         painter.drawEllipse(QPointF(x, y), radius, radius)
     painter.setBrush(Qt.BrushStyle.NoBrush)
+
+
+def draw_cross(painter: QPainter, centre: Floats, colour: QColor) -> None:
+    """Open in the middle, so that it hides nothing of the place."""
+    painter.setPen(pen(colour, 1.5))
+    for direction in np.array([(1, 0), (-1, 0), (0, 1), (0, -1)]):
+        painter.drawLine(QPointF(*centre + 5 * direction), QPointF(*centre + 12 * direction))
 
 
 def draw_caliper(painter: QPainter, poles: Floats, x: float, colour: QColor) -> None:

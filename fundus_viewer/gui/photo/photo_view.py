@@ -97,6 +97,8 @@ class PhotoView(QWidget):
             self._paint_ghost(painter, rival, colour)
         if self.display.ghost:
             self._paint_ghost(painter, self.scene.plain, overlays.GHOST_COLOUR)
+        if self.scene.fovea:
+            overlays.draw_cross(painter, self.to_screen(np.array(self.scene.fovea)), overlays.FOVEA_COLOUR)
         if marks := self.shown_marks():
             self._paint_marks(painter, marks)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from fundus_viewer.anatomy.analysis import Analysis
 from fundus_viewer.anatomy.marks import Marks
+from fundus_viewer.anatomy.outline import Point
 from fundus_viewer.review.pyramid import Pyramid
 from fundus_viewer.review.shown_eye import ShownEye
 
@@ -16,6 +17,7 @@ class Scene:
     marks: Marks | None = None
     proposed: Marks | None = None
     plain: Marks | None = None  # the model's, before any style
+    fovea: Point | None = None
     evidence: Analysis | None = None
     rivals: Sequence[Marks | None] = ()
     focus: Marks | None = None  # where to zoom, even if no marks are shown
@@ -32,6 +34,7 @@ def scene_of(shown: ShownEye) -> Scene:
         marks=shown.marks,
         proposed=shown.proposed_marks,
         plain=shown.proposal.plain.marks if shown.proposal else None,
+        fovea=shown.row.fovea,
         evidence=shown.evidence,
         rivals=rivals,
         focus=next((marks for marks in places if marks), None),

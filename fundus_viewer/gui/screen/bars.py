@@ -57,7 +57,8 @@ class HeatmapBar(QWidget):
 
     def explain(self, evidence: Analysis | None) -> None:
         if evidence and evidence.heatmap:
-            self._meaning.setText(f"Grad-CAM++: yellow speaks most for “{readout.TILT_VERDICTS[evidence.tilted]}”.")
+            verdict = readout.TILT_VERDICTS[evidence.heatmap.is_for_tilt or evidence.tilted]
+            self._meaning.setText(f"Grad-CAM++: yellow speaks most for “{verdict}”.")
         else:
             self._meaning.setText("There is no heatmap for this photo.")
 

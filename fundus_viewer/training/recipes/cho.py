@@ -16,13 +16,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from fundus_viewer.anatomy.outline import Floats, Outline, ellipse_shape
-from fundus_viewer.training.augment import another_camera, log_uniform
+from fundus_viewer.training.augment.cameras import another_camera
+from fundus_viewer.training.augment.randomness import log_uniform
 from fundus_viewer.training.examples import Example
 from fundus_viewer.training.losses import known_mean
 from fundus_viewer.training.recipes.recipe import NetworkRecipe, Recipe, Stage
 from fundus_viewer.training.samples import LoadedExample, Sample
 from fundus_viewer.training.schedule import Schedule
-from fundus_viewer.training.transforms import TILTED_OVALITY, UNTILTED_OVALITY, shape_tilt, tilt_scores
+from fundus_viewer.training.transforms.tilt_labels import TILTED_OVALITY, UNTILTED_OVALITY, shape_tilt, tilt_scores
 from fundus_viewer.training.warping import random_turn, render, window_grid
 from fundus_viewer.vision.model_file import NetworkSpec, Role
 from fundus_viewer.vision.networks import Inception, Network, Output

@@ -2,19 +2,25 @@
 
 from functools import partial
 
-from fundus_viewer.training import transforms
 from fundus_viewer.training.recipes.recipe import NetworkRecipe, Recipe, Stage
 from fundus_viewer.training.schedule import Schedule
+from fundus_viewer.training.transforms import disc_views, field_views
 from fundus_viewer.vision.model_file import NetworkSpec, Role
 
-_mobile_unet = partial(NetworkSpec, architecture="mobile-unet", preprocessing="standardise", mirror=True)
+_mobile_unet = partial(NetworkSpec, architecture="mobile-unet", preprocessing="standardise", reads_grey=True)
 
 RECIPE: Recipe = {
     Role.FINDER: NetworkRecipe(
-        spec=_mobile_unet(width=160, height=160, view="field", maps=("disc",), scores=("fundus", "right_eye")),
-        takes=lambda example: example.has_disc or example.eye is not None,
+        spec=_mobile_unet(
+            width=160,
+            height=160,
+            view="field",
+            maps=("disc", "fovea"),
+            scores=("fundus", "right_eye", "upside_down", "sideways"),
+        ),
+        takes=lambda example: example.has_disc or bool(example.eye or example.fovea),
         takes_model_labels=True,
-        stages=(Stage(transform=transforms.for_finder, schedule=Schedule(steps=2000, batch=16, rate=2e-3)),),
+        stages=(Stage(transform=field_views.for_finder, schedule=Schedule(steps=2000, batch=16, rate=2e-3)),),
     ),
     Role.OUTLINER: NetworkRecipe(
         spec=_mobile_unet(width=192, height=192, view="disc", margin=1.7, maps=("disc", "cup")),
@@ -22,8 +28,8 @@ RECIPE: Recipe = {
         takes_model_labels=True,
         stages=(
             Stage(
-                transform=transforms.for_outliner,
-                closing_transform=partial(transforms.for_outliner, gently=True),
+                transform=disc_views.for_outliner,
+                closing_transform=disc_views.for_outliner_gently,
                 schedule=Schedule(steps=4000, batch=12, rate=2e-3),
             ),
         ),
@@ -35,10 +41,11 @@ RECIPE: Recipe = {
             view="disc",
             margin=2.2,
             maps=("disc",),  # not used; learning it teaches the features where the edge lies
-            scores=("untilted", "tilted", "right_eye", "ovality"),
+            scores=("untilted", "tilted", "right_eye", "ovality", "upside_down", "sideways", "blur"),
+            score_stride=8,
         ),
         takes=lambda example: example.has_disc,
         takes_model_labels=True,
-        stages=(Stage(transform=transforms.for_classifier, schedule=Schedule(steps=3000, batch=16, rate=1.5e-3)),),
+        stages=(Stage(transform=disc_views.for_classifier, schedule=Schedule(steps=3000, batch=16, rate=1.5e-3)),),
     ),
 }

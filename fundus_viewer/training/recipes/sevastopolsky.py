@@ -7,7 +7,8 @@ from functools import partial
 from numpy.random import Generator
 from torch import nn
 
-from fundus_viewer.training.augment import another_camera, log_uniform
+from fundus_viewer.training.augment.cameras import another_camera
+from fundus_viewer.training.augment.randomness import log_uniform
 from fundus_viewer.training.examples import Example
 from fundus_viewer.training.losses import log_dice_loss
 from fundus_viewer.training.recipes.recipe import NetworkRecipe, Recipe, Stage

@@ -35,6 +35,8 @@ class Analyzer:
         }
         self._finder, self._outliner = runners[Role.FINDER], runners[Role.OUTLINER]
         self._classifier = runners.get(Role.CLASSIFIER)
+        self._reads_grey = self._finder.spec.reads_grey and self._outliner.spec.reads_grey
+        self._judges_quality = self._classifier is not None and "blur" in self._classifier.spec.scores
 
     @property
     def device(self) -> Device:
@@ -54,13 +56,13 @@ class Analyzer:
         return analysis
 
     def _find(self, frames_by_photo: list[list[Frame]]) -> list[list[Found | Refused]]:
-        return _grouped_like(frames_by_photo, find_discs(self._finder, list(chain(*frames_by_photo))))
+        return _grouped_like(frames_by_photo, find_discs(self._finder, list(chain(*frames_by_photo)), self._reads_grey))
 
     def _measure(self, found: Sequence[Found | Refused]) -> list[Analysis]:
         outlined = advance(found, partial(outline_discs, self._outliner))
         checked = advance(outlined, partial(check_discs, self._finder))
         classified = advance(checked, partial(classify_tilt, self._classifier))
-        return [conclude(eye, self.model_id, self._outliner.spec) for eye in classified]
+        return [conclude(eye, self.model_id, self._outliner.spec, self._judges_quality) for eye in classified]
 
 
 def _grouped_like(groups: Sequence[Sequence[object]], items: Sequence[Item]) -> list[list[Item]]:

@@ -30,7 +30,7 @@ def _checked(outlined: Outlined, is_made_up: bool) -> Outlined | Refused:
         reason = Reason.DISC_CUT
     else:
         return outlined
-    return Refused(outlined.frame, reason, outlined.found.right_eye)
+    return Refused.after(outlined.found, reason)
 
 
 def _poles_in_view(outlined: Outlined) -> bool:

@@ -3,21 +3,31 @@
 from fundus_viewer.anatomy.analysis import Analysis, Eye, Leeway
 from fundus_viewer.anatomy.combining import contained
 from fundus_viewer.anatomy.marks import Marks
+from fundus_viewer.anatomy.outline import Box
 from fundus_viewer.photos.likeness import SAME_EYE, tint_of, vessel_pattern
 from fundus_viewer.photos.photo import Photo
 from fundus_viewer.vision.doubt import Signs, has_few_colours, picture_faults, vessel_contrast, weigh
 from fundus_viewer.vision.model_file import NetworkSpec
-from fundus_viewer.vision.pipeline.stages import Classified, Outlined, Reason, Refused
+from fundus_viewer.vision.pipeline.landmarks import fitting, vote_for_right_eye
+from fundus_viewer.vision.pipeline.stages import Classified, Frame, Reason, Refused, Turn
+from fundus_viewer.vision.quality import Faults, quality_of
 
 MIN_EYE_LOGIT = 0.5
+TURNED_LOGIT = 1.0
 
 
-def conclude(eye: Classified | Refused, model: str, outliner: NetworkSpec) -> Analysis:
+def conclude(eye: Classified | Refused, model: str, outliner: NetworkSpec, judges_quality: bool) -> Analysis:
     if isinstance(eye, Refused):
-        region, stretch = eye.frame.region, eye.frame.field.stretch
-        return Analysis(model=model, region=region, reason=eye.reason.value, stretch=stretch, eye=_side(eye.right_eye))
+        return _without_disc(eye, model, judges_quality)
     outlined = eye.outlined
-    doubt, remarks = weigh(_signs(outlined, outliner.margin), outliner.doubt_factor)
+    signs, fovea = _signs(eye, outliner.margin), fitting(outlined.found.fovea, outlined.disc)
+    doubt, remarks = weigh(signs, outliner.doubt_factor)
+    quality, quality_reason = None, ""
+    if eye.blur is not None:
+        faults = Faults(
+            dark=signs.darkness, blurred=eye.blur, overexposed=signs.glare, veiled=1 - signs.vessel_contrast
+        )
+        quality, quality_reason = quality_of(faults)
     return Analysis(
         model=model,
         region=outlined.frame.region,
@@ -25,12 +35,37 @@ def conclude(eye: Classified | Refused, model: str, outliner: NetworkSpec) -> An
         stretch=outlined.frame.field.stretch,
         tint=tint_of(outlined.crop),
         tilt_probability=eye.tilt_probability,
-        eye=_side(eye.right_eye),
+        eye=_side(eye.right_eye + vote_for_right_eye(fovea, outlined.disc), eye.turn),
         doubt=doubt,
         remarks=remarks,
         leeways={name: Leeway.of(trace.leeway / outlined.disc.diameter) for name, trace in outlined.traces.items()},
         heatmap=eye.heatmap,
+        fovea=fovea,
+        quality=quality,
+        quality_reason=quality_reason,
     )
+
+
+def _without_disc(eye: Refused, model: str, judges_quality: bool) -> Analysis:
+    is_poor = judges_quality and eye.reason is not Reason.NOT_FUNDUS
+    return Analysis(
+        model=model,
+        region=eye.frame.region,
+        reason=eye.reason.value,
+        stretch=eye.frame.field.stretch,
+        eye=_side(eye.right_eye, eye.turn),
+        fovea=eye.fovea,
+        quality="poor" if is_poor else None,
+        quality_reason=_faults_of_the_field(eye.frame) or eye.reason.value if is_poor else "",
+    )
+
+
+def _faults_of_the_field(frame: Frame) -> str:
+    """In its middle, where there is no disc to judge them on."""
+    middle = frame.photo.cut(Box.around(frame.field.box.centre, *[0.6 * min(frame.field.box.size)] * 2), 96, 96)
+    _, darkness, glare = picture_faults(middle, margin=1)
+    _, causes = quality_of(Faults(dark=darkness, blurred=0, overexposed=glare, veiled=0))
+    return causes
 
 
 def distinct_eyes(photo: Photo, analyses: list[Analysis]) -> list[Analysis]:
@@ -46,13 +81,16 @@ def distinct_eyes(photo: Photo, analyses: list[Analysis]) -> list[Analysis]:
     return of_a_fundus or [first]
 
 
-def _side(right_eye: float) -> Eye | None:
-    if abs(right_eye) < MIN_EYE_LOGIT:
+def _side(right_eye: float, turn: Turn) -> Eye | None:
+    """Upside down, each eye looks like the other."""
+    if abs(right_eye) < MIN_EYE_LOGIT or max(turn) > TURNED_LOGIT:
         return None
     return "OD" if right_eye > 0 else "OS"
 
 
-def _signs(outlined: Outlined, margin: float) -> Signs:
+def _signs(eye: Classified, margin: float) -> Signs:
+    outlined = eye.outlined
+    is_sideways = eye.turn.sideways > TURNED_LOGIT
     cup = outlined.traces.get("cup")
     blur, darkness, glare = picture_faults(outlined.crop, margin)
     return Signs(
@@ -64,6 +102,8 @@ def _signs(outlined: Outlined, margin: float) -> Signs:
         darkness=darkness,
         glare=glare,
         vessel_contrast=vessel_contrast(outlined.crop, margin),
-        few_colours=has_few_colours(outlined.frame.photo.pixels),
+        few_colours=outlined.frame.field.in_colour and has_few_colours(outlined.frame.photo.pixels),
         cut=outlined.cut,
+        upside_down=eye.turn.upside_down > TURNED_LOGIT and not is_sideways,
+        sideways=is_sideways,
     )

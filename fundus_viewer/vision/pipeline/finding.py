@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fundus_viewer.anatomy.outline import Box, Point
+from fundus_viewer.vision.pipeline.landmarks import find_fovea
 from fundus_viewer.vision.pipeline.looking import Look, look, look_at, look_closer, neighbourhood
-from fundus_viewer.vision.pipeline.stages import Found, Frame, Reason, Refused
+from fundus_viewer.vision.pipeline.stages import UPRIGHT, Found, Frame, Reason, Refused, Turn
 from fundus_viewer.vision.runner import Runner
 from fundus_viewer.vision.tracing import Trace, sigmoid
 
@@ -29,17 +30,23 @@ class _FirstLook:
     is_blank: bool
     fundus: float  # a probability
     right_eye: float
+    turn: Turn
+    fovea: Point | None
     discs: list[Trace]  # the two strongest
+    is_readable: bool  # in colour, or the model reads grey pictures too
     saw_whole_field: bool  # only such a finder has learned other framings, which a closer look needs
 
     @classmethod
-    def of(cls, frame: Frame, seen: Look, finder: Runner) -> "_FirstLook":
+    def of(cls, frame: Frame, seen: Look, finder: Runner, reads_grey: bool) -> "_FirstLook":
         middle = seen.picture[32:-32:4, 32:-32:4]
         return cls(
             frame=frame,
             is_blank=min(frame.region.size) < MIN_DISC_PIXELS or int(np.ptp(middle)) < 4,
             fundus=float(sigmoid(seen.prediction.scores.get("fundus", np.inf))),
             right_eye=seen.prediction.scores.get("right_eye", 0),
+            turn=UPRIGHT.with_votes(seen.prediction.scores),
+            fovea=find_fovea(frame, seen),
+            is_readable=frame.field.in_colour or reads_grey,
             discs=seen.traces("disc", most=2),
             saw_whole_field=finder.spec.view == "field",
         )
@@ -67,9 +74,9 @@ class _FirstLook:
         return not self.is_blank and (self.may_be_glare or (self.looks_like_fundus and self.hesitates))
 
 
-def find_discs(finder: Runner, frames: Sequence[Frame]) -> list[Found | Refused]:
+def find_discs(finder: Runner, frames: Sequence[Frame], reads_grey: bool) -> list[Found | Refused]:
     looks = look(finder, [(frame, None) for frame in frames])
-    firsts = [_FirstLook.of(frame, seen, finder) for frame, seen in zip(frames, looks, strict=True)]
+    firsts = [_FirstLook.of(frame, seen, finder, reads_grey) for frame, seen in zip(frames, looks, strict=True)]
     unsure = [first for first in firsts if first.needs_closer_look]
     seen_closer = look_closer(finder, [(first.frame, first.discs[0].outline) for first in unsure])
     closer = dict(zip(unsure, seen_closer, strict=True))
@@ -96,20 +103,22 @@ def _verdict(first: _FirstLook, closer: Trace | None) -> Found | Refused:
     frame = first.frame
     if first.is_blank or not (first.looks_like_fundus or reaches(closer, CLEAR)):
         return Refused(frame, Reason.NOT_FUNDUS)
-    if not frame.field.in_colour:
+    if not first.is_readable:
         return Refused(frame, Reason.NOT_COLOUR)
     if first.hesitates:
         disc = closer if reaches(closer, CONFIRMED) else None
     else:
         disc = first.discs[0] if first.peak >= POSSIBLE else None
     if disc is None:
-        return Refused(frame, Reason.NO_DISC, first.right_eye)
+        return Refused(frame, Reason.NO_DISC, first.right_eye, first.turn, first.fovea)
     return Found(
         frame=frame,
         aim=disc.outline.box,
         disc=disc,
         presence=min(first.peak, first.fundus),
         right_eye=first.right_eye * _trust_in_eye(first.right_eye, disc.outline.centre, frame.field.box),
+        turn=first.turn,
+        fovea=first.fovea,
         has_twin=_are_twins(first.discs, frame.field.box),
     )
 

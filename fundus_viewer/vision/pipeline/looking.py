@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fundus_viewer.anatomy.outline import Box, Outline, Pixels, Point
+from fundus_viewer.vision.model_file import NetworkSpec
 from fundus_viewer.vision.pipeline.stages import Frame
 from fundus_viewer.vision.runner import Prediction, Runner
 from fundus_viewer.vision.tracing import Trace, trace
 from fundus_viewer.vision.views import view, view_box
+
+GREEN = 1
 
 
 class Look(NamedTuple):
@@ -28,9 +31,15 @@ def look(runner: Runner, aims: Sequence[tuple[Frame, Box | None]]) -> list[Look]
 
 
 def look_at(runner: Runner, places: Sequence[tuple[Frame, Box]]) -> list[Look]:
-    pictures = [view(runner.spec, frame.photo, box) for frame, box in places]
+    pictures = [_picture(runner.spec, frame, box) for frame, box in places]
     boxes = [box for _, box in places]
     return list(map(Look, boxes, pictures, runner(pictures)))
+
+
+def _picture(spec: NetworkSpec, frame: Frame, box: Box) -> Pixels:
+    """A red-free picture may be tinted green; what it shows is in that channel either way."""
+    picture = view(spec, frame.photo, box)
+    return picture[..., [GREEN] * 3] if spec.reads_grey and not frame.field.in_colour else picture
 
 
 def look_closer(finder: Runner, discs: Sequence[tuple[Frame, Outline]]) -> list[Trace | None]:

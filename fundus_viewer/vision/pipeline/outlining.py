@@ -32,7 +32,7 @@ def _outlined(found: Found, seen: Look) -> Outlined | Refused:
     if "disc" not in maps and found.disc:  # Sevastopolsky's second network draws the cup alone
         traces["disc"] = found.disc
     if not reaches(traces.get("disc"), POSSIBLE):
-        return Refused(found.frame, Reason.NO_DISC, found.right_eye)
+        return Refused.after(found, Reason.NO_DISC)
     return Outlined(
         found=found, traces=traces, vagueness={name: vagueness(maps[name]) for name in maps}, crop=seen.picture
     )

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from fundus_viewer.anatomy.analysis import Heatmap
-from fundus_viewer.anatomy.outline import Box, Outline, Pixels
+from fundus_viewer.anatomy.outline import Box, Outline, Pixels, Point
 from fundus_viewer.photos.field import Field
 from fundus_viewer.photos.photo import Photo
+from fundus_viewer.vision.model_file import Score
 from fundus_viewer.vision.tracing import Trace
 
 Before = TypeVar("Before")
@@ -17,7 +18,7 @@ After = TypeVar("After")
 
 class Reason(StrEnum):
     NOT_FUNDUS = "not a fundus photo"
-    NOT_COLOUR = "a grey or red-free picture; the models measure colour fundus photos only"
+    NOT_COLOUR = "a grey or red-free picture; this model measures colour fundus photos only"
     NO_DISC = "no optic disc in view"
     DISC_CUT = "the disc is cut by the edge of the field"
     TOO_SMALL = "the disc is too few pixels across to measure"
@@ -32,6 +33,19 @@ class Frame:
     field: Field
 
 
+class Turn(NamedTuple):
+    """The networks' votes, as logits, that the photo is not upright."""
+
+    upside_down: float = 0.0
+    sideways: float = 0.0
+
+    def with_votes(self, scores: Mapping[Score, float]) -> "Turn":
+        return Turn(self.upside_down + scores.get("upside_down", 0), self.sideways + scores.get("sideways", 0))
+
+
+UPRIGHT = Turn()
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Found:
     frame: Frame
@@ -39,6 +53,8 @@ class Found:
     disc: Trace | None  # the finder's rough outline; it may see none where a grader has pointed
     presence: float = 1.0  # its belief in the disc, or in the fundus if that is less
     right_eye: float = 0.0  # a logit
+    turn: Turn = UPRIGHT
+    fovea: Point | None = None
     pointed_out: bool = False
     has_twin: bool = False  # a second disc lies beside it in the same frame
 
@@ -68,6 +84,8 @@ class Outlined:
 class Classified:
     outlined: Outlined
     right_eye: float  # the sum of the networks' votes
+    turn: Turn
+    blur: float | None = None
     tilt_probability: float | None = None
     heatmap: Heatmap | None = None
 
@@ -77,6 +95,12 @@ class Refused:
     frame: Frame
     reason: Reason
     right_eye: float = 0.0
+    turn: Turn = UPRIGHT
+    fovea: Point | None = None  # for when a grader outlines the disc
+
+    @classmethod
+    def after(cls, found: Found, reason: Reason) -> "Refused":
+        return cls(found.frame, reason, found.right_eye, found.turn, found.fovea)
 
 
 def advance(
