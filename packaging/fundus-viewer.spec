@@ -5,7 +5,7 @@ from pathlib import Path
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
 from fundus_viewer import __version__
-from fundus_viewer.training.augment import OTHER_PICTURES
+from fundus_viewer.training.augment.other_things import OTHER_PICTURES
 from fundus_viewer.workflows.doctor import PACKAGES
 
 root = Path(SPECPATH).parent
