@@ -18,19 +18,21 @@ MAX_DOUBT = DOUBTFUL + 0.25  # a blurred or dim disc is doubtful, yet mostly out
 SAME_DISC = 0.9  # Dice; a cup is only as good as the disc that it was drawn in
 
 
-def model_labelled(cases: Sequence[Case]) -> list[Example]:
+def model_labelled(cases: Sequence[Case], doubt_under: float = MAX_DOUBT) -> list[Example]:
     """The examples, with the model's confident outlines, cup, eye and fovea where they have none."""
-    return [
-        _with_fovea(_with_eye(_with_marks(case.example, case.analysis), case.analysis), case.analysis) for case in cases
-    ]
+    examples = []
+    for case in cases:
+        outlined = _with_marks(case.example, case.analysis, doubt_under)
+        examples.append(_with_fovea(_with_eye(outlined, case.analysis), case.analysis))
+    return examples
 
 
 def _with_fovea(example: Example, analysis: Analysis) -> Example:
     return replace(example, fovea=example.fovea or analysis.fovea) if analysis.marks else example
 
 
-def _with_marks(example: Example, analysis: Analysis) -> Example:
-    if analysis.marks is None or (analysis.doubt or 0) >= MAX_DOUBT:
+def _with_marks(example: Example, analysis: Analysis, doubt_under: float) -> Example:
+    if analysis.marks is None or (analysis.doubt or 0) >= doubt_under:
         return example
     if example.marks is None:
         return replace(example, marks=analysis.marks, model_labelled=True)

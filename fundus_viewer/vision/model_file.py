@@ -53,10 +53,16 @@ class NetworkSpec:
     scores: tuple[Score, ...] = ()
     score_stride: Literal[8, 16] = 16  # pixels to a cell of the features that the scores come from
     reads_grey: bool = False  # it has learned from grey and red-free pictures
+    photo_shape: float | None = None  # width over height of those that a photo view has learned from, if it matters
     margin: float = 1.0  # a disc view's side, in disc diameters
     mirror: bool = False  # average with the mirror image
     temperature: float = 1.0  # divides the tilt logit, to calibrate it
     doubt_factor: float = 1.0  # multiplies the odds of doubt that an outliner's unclear edges raise
+
+    @property
+    def can_be_retrained(self) -> bool:
+        """The papers' networks would take too long."""
+        return self.architecture == "mobile-unet"
 
 
 @dataclass(frozen=True)

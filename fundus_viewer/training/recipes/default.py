@@ -4,6 +4,7 @@ from functools import partial
 
 from fundus_viewer.training.recipes.recipe import NetworkRecipe, Recipe, Stage
 from fundus_viewer.training.schedule import Schedule
+from fundus_viewer.training.self_training import MAX_DOUBT
 from fundus_viewer.training.transforms import disc_views, field_views
 from fundus_viewer.vision.model_file import NetworkSpec, Role
 
@@ -19,13 +20,13 @@ RECIPE: Recipe = {
             scores=("fundus", "right_eye", "upside_down", "sideways"),
         ),
         takes=lambda example: example.has_disc or bool(example.eye or example.fovea),
-        takes_model_labels=True,
+        model_labels_under=MAX_DOUBT,
         stages=(Stage(transform=field_views.for_finder, schedule=Schedule(steps=2000, batch=16, rate=2e-3)),),
     ),
     Role.OUTLINER: NetworkRecipe(
         spec=_mobile_unet(width=192, height=192, view="disc", margin=1.7, maps=("disc", "cup")),
         takes=lambda example: example.has_disc,
-        takes_model_labels=True,
+        model_labels_under=MAX_DOUBT,
         stages=(
             Stage(
                 transform=disc_views.for_outliner,
@@ -45,7 +46,7 @@ RECIPE: Recipe = {
             score_stride=8,
         ),
         takes=lambda example: example.has_disc,
-        takes_model_labels=True,
+        model_labels_under=MAX_DOUBT,
         stages=(Stage(transform=disc_views.for_classifier, schedule=Schedule(steps=3000, batch=16, rate=1.5e-3)),),
     ),
 }
