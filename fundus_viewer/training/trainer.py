@@ -1,5 +1,6 @@
 """The one training loop."""
 
+import math
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -52,8 +53,6 @@ def fit(
         with device.training_precision():
             output = network(network.normalise(pixels).contiguous(memory_format=layout))
         loss = loss_of(network.spec, output, maps, scores)
-        if not loss.isfinite():
-            raise FundusError(f"Training diverged at step {step}: the loss is no number.")
         optimiser.zero_grad()
         loss.backward()
         if schedule.optimiser == "adamw-cosine":
@@ -61,13 +60,16 @@ def fit(
         for group in optimiser.param_groups:
             group["lr"] = schedule.rate_at(step)
         optimiser.step()
+        loss_value = loss.item()  # a step's only wait for the GPU
+        if not math.isfinite(loss_value):
+            raise FundusError(f"Training diverged at step {step}: the loss is no number.")
         is_last = step + 1 == schedule.steps
         if is_last:
             optimiser.state.clear()  # two thirds of a checkpoint, and of no more use
         if checkpoint and (is_last or time.monotonic() - saved > CHECKPOINT_SECONDS):
             _save(checkpoint, network, optimiser, step + 1)
             saved = time.monotonic()
-        on_step(step + 1, loss.item())
+        on_step(step + 1, loss_value)
     network.eval()
 
 

@@ -9,6 +9,7 @@ from fundus_viewer.training.samples import LoadedExample, Sample
 from fundus_viewer.vision.model_file import NetworkSpec
 
 MAX_CUP_GROWTH = 5
+WARP_CELLS = 64  # a smooth warp needs no value for each pixel
 
 
 def random_turn(rng: Generator, degrees: float, squeeze: float = 1.0, upside_down: float = 0.0) -> Floats:
@@ -58,17 +59,19 @@ def with_vcdr(grid: Floats, disc: Outline, cup: Outline, vcdr: float) -> Floats:
     """Stretch the cup and squeeze the rim, or the other way round, towards this ratio. The disc's edge stays."""
     old_vcdr = min(cup.box.height / disc.box.height, 0.95)
     growth = np.clip(vcdr / (1 - vcdr) * (1 - old_vcdr) / old_vcdr, 1 / MAX_CUP_GROWTH, MAX_CUP_GROWTH)  # of the odds
-    offsets = grid - np.array(cup.centre, np.float32)[:, None, None]
+    coarse = np.stack([cv2.resize(axis, (WARP_CELLS, WARP_CELLS)) for axis in grid])
+    offsets = coarse - np.array(cup.centre, np.float32)[:, None, None]
     distance = np.hypot(*offsets).clip(1e-3)
-    to_disc = Outline.from_points(disc.points, cup.centre).depth(*grid) + distance
-    old_edge = ((cup.depth(*grid) + distance) / to_disc).clip(0.02, 0.98)  # these and the next are shares of the ray
+    to_disc = Outline.from_points(disc.points, cup.centre).depth(*coarse) + distance
+    old_edge = ((cup.depth(*coarse) + distance) / to_disc).clip(0.02, 0.98)  # this and the next are shares of the ray
     new_edge = growth * old_edge / (1 + (growth - 1) * old_edge)
     shown = distance / to_disc
     in_rim = old_edge + (shown - new_edge) * (1 - old_edge) / (1 - new_edge)
     taken = np.where(shown < new_edge, shown * old_edge / new_edge, np.where(shown < 1, in_rim, shown))
     # Smoothed, since a kink in the vessels would give the cup's edge away.
-    shifts = [cv2.GaussianBlur(axis, (0, 0), 0.015 * len(distance)) for axis in offsets * (taken / shown - 1)]
-    return (grid + shifts).astype(np.float32)
+    shifts = [cv2.GaussianBlur(axis, (0, 0), 0.015 * WARP_CELLS) for axis in offsets * (taken / shown - 1)]
+    _, height, width = grid.shape
+    return grid + np.stack([cv2.resize(axis.astype(np.float32), (width, height)) for axis in shifts])
 
 
 def render(loaded: LoadedExample, grid: Floats, spec: NetworkSpec, stride: int = 2) -> Sample:
