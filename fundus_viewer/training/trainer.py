@@ -19,6 +19,7 @@ from fundus_viewer.vision.device import Device, usable_cores
 from fundus_viewer.vision.networks import Network
 
 CHECKPOINT_SECONDS = 60
+SAMPLES_WORTH_A_LOADER = 5000  # a process takes seconds to start, and holds a copy of the photos
 
 
 def fit(
@@ -37,7 +38,7 @@ def fit(
     optimiser = schedule.make_optimiser(network)
     first = _resume(checkpoint, network, optimiser) if checkpoint and checkpoint.exists() else 0
     steps = range(first, schedule.steps)
-    workers = 0 if device.is_cpu else min(usable_cores() - 1, 12)
+    workers = 0 if device.is_cpu else min(usable_cores() - 1, len(steps) * schedule.batch // SAMPLES_WORTH_A_LOADER)
     loader = DataLoader(
         dataset, batch_size=None, sampler=steps, num_workers=workers, pin_memory=device.target.type == "cuda"
     )

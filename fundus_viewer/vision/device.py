@@ -1,17 +1,23 @@
 """Choosing the processor that the networks run on, and its fastest safe precision."""
 
+import logging
 import os
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import cv2
 import torch
+from torch.nn import functional
 
 from fundus_viewer.errors import FundusError
+from fundus_viewer.vision.gpu_thread import on_gpu_thread
+
+log = logging.getLogger(__name__)
 
 # Torch has a type for it only on CUDA. Its other allocators, and oneDNN, raise a RuntimeError in these words.
 _NO_MEMORY = re.compile("DefaultCPUAllocator|MPS backend out of memory|bad_alloc|could not create a primitive$")
@@ -41,17 +47,32 @@ class Device:
 
 
 def choose_device(name: str = "auto") -> Device:
-    if name == "auto":
-        name = _best_available()
+    """`auto` takes the CPU, and says why, if the GPU cannot compute: torch may have no kernels for an old card."""
+    if name != "auto":
+        return _proven(name)
+    try:
+        return _proven(_best_available())
+    except FundusError as error:
+        log.warning("%s Going on with the CPU.", error)
+        return _proven("cpu")
+
+
+def _proven(name: str) -> Device:
     try:
         target = torch.device(name)
-        torch.zeros(1, device=target)
+        if target.type == "cpu":
+            return Device(target, torch.bfloat16 if _has_native_bfloat16() else torch.float32)
+        on_gpu_thread(partial(_try_a_convolution, target))
     except (RuntimeError, AssertionError, ImportError) as error:
-        cause = str(error).splitlines()[0][:160]
-        raise FundusError(f"The device “{name}” cannot be used (choose auto, cpu, cuda or mps): {cause}") from error
-    if target.type != "cpu":
-        return Device(target, torch.float16)
-    return Device(target, torch.bfloat16 if _has_native_bfloat16() else torch.float32)
+        cause = str(error).splitlines()[0][:160].rstrip(".")
+        raise FundusError(f"The device “{name}” cannot be used (choose auto, cpu, cuda or mps): {cause}.") from error
+    return Device(target, torch.float16)
+
+
+def _try_a_convolution(target: torch.device) -> None:
+    ones = torch.ones(8, 8, 3, 3, dtype=torch.float16, device=target)
+    if not (functional.conv2d(ones, ones).cpu() == 8 * 3 * 3).all():
+        raise RuntimeError("it computes wrong results")
 
 
 def _best_available() -> str:
