@@ -32,6 +32,7 @@ from fundus_viewer.study.rows import load_rows
 SAMPLE = bundled("resources") / "sample" / "retina.jpg"
 SIDE = 800
 DISC = (128, 363)  # where the disc lies in retina(), a left eye
+FOVEA = (402, 398)
 
 
 @cache
@@ -52,6 +53,22 @@ def another_eye(seed):
     turn = cv2.getRotationMatrix2D((SIDE / 2, SIDE / 2), rng.uniform(-15, 15), 1)
     pixels = (cv2.warpAffine(pixels, turn, (SIDE, SIDE)) * rng.uniform(0.85, 1, 3)).astype(np.uint8)
     return np.ascontiguousarray(pixels[:, ::-1]) if seed % 2 else pixels
+
+
+def with_blob_for_disc(pixels, centre, diameter, seed):
+    """The disc is painted out, and a bright spot of its size lies in its place or elsewhere."""
+    rng, (height, width, _) = np.random.default_rng(seed), pixels.shape
+    y, x = np.mgrid[:height, :width]
+    from_disc = np.hypot(x - centre[0], y - centre[1])[..., None] / diameter
+    is_lit = pixels.max(axis=2, keepdims=True) > 8
+    surroundings = pixels[((from_disc > 1) & (from_disc < 1.5) & is_lit)[..., 0]].mean(axis=0)
+    hidden = ((1.4 - from_disc) / 0.5).clip(0, 1) * is_lit
+    image = pixels * (1 - hidden) + surroundings * hidden
+    spot = centre if seed % 2 else rng.uniform(0.3, 0.7, 2) * (width, height)
+    from_spot = np.hypot(x - spot[0], y - spot[1])[..., None] / diameter
+    blob = ((0.5 - from_spot) / rng.uniform(0.02, 0.4) + 0.5).clip(0, 1) * rng.uniform(0.6, 1) * is_lit
+    colour = 255, rng.uniform(190, 255), rng.uniform(100, 220)
+    return (image * (1 - blob) + blob * colour).astype(np.uint8)
 
 
 def save(path, pixels, **options):

@@ -1,16 +1,25 @@
 """What this installation has and lacks."""
 
 import ctypes
+import math
 import os
 import platform
 import sqlite3
 import sys
+import timeit
 from collections.abc import Iterator
+from functools import partial
 from importlib import metadata
+from typing import TYPE_CHECKING
 
 from fundus_viewer.about import VERSION
 from fundus_viewer.errors import FundusError
-from fundus_viewer.files import data_folder
+from fundus_viewer.files import bundled, data_folder
+
+if TYPE_CHECKING:
+    from fundus_viewer.vision.device import Device
+
+SAME_VCDR = 0.005
 
 # What Qt loads from the system, with its Debian package. Without one, Qt aborts with no useful word.
 _QT_LIBRARIES = {
@@ -55,6 +64,25 @@ def _loads(library: str) -> bool:
     return True
 
 
+def _trials(device: "Device") -> Iterator[tuple[str, str]]:
+    """The sample photo, on the CPU and on the GPU if there is one."""
+    cpu_vcdr, cpu_seconds = _try_the_sample("cpu")
+    yield "On the CPU", f"the sample photo takes {1000 * cpu_seconds:.0f} ms, and has a vCDR of {cpu_vcdr:.3f}"
+    if device.is_cpu:
+        return
+    vcdr, seconds = _try_the_sample(str(device.target))
+    verdict = "which agrees" if abs(vcdr - cpu_vcdr) <= SAME_VCDR else "which does NOT agree: use --device cpu"
+    yield "On the GPU", f"the sample photo takes {1000 * seconds:.0f} ms, and has a vCDR of {vcdr:.3f}, {verdict}"
+
+
+def _try_the_sample(device: str) -> tuple[float, float]:
+    """Its vCDR, and the seconds that it takes once the model is warm."""
+    from fundus_viewer.workflows.api import analyze
+
+    analyse = partial(analyze, bundled("resources") / "sample" / "retina.jpg", device=device)
+    return analyse().vcdr or math.nan, min(timeit.repeat(analyse, number=1, repeat=5))
+
+
 def findings() -> Iterator[tuple[str, str]]:
     from fundus_viewer.vision.catalogue import list_models
     from fundus_viewer.vision.device import choose_device, usable_cores
@@ -70,6 +98,7 @@ def findings() -> Iterator[tuple[str, str]]:
         yield name, installed.get(name.lower(), "not found")
     device = choose_device()
     yield "Device", f"{device.label}, {str(device.dtype).removeprefix('torch.')}, {usable_cores()} cores"
+    yield from _trials(device)
     for path in list_models():
         try:
             yield "Model", f"{read_model(path).description.id} in {path}"

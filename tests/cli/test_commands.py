@@ -86,7 +86,7 @@ def test_mistakes_get_a_plain_message(tmp_path, folder):
 def test_doctor_names_the_device_and_the_models(capsys):
     assert run("doctor") == 0
     printed = capsys.readouterr().out
-    assert "cores" in printed and "default-" in printed
+    assert "cores" in printed and "default-" in printed and "has a vCDR of 0." in printed
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="system libraries are Linux's problem")
