@@ -25,6 +25,8 @@ def named_files(folder: Path, replaced: Collection[Path]) -> Iterator[Path]:
 def _is_nameless(file: Path) -> bool:
     if PSEUDONYM.match(file.name) or file.stem.casefold() in ("readme", "license", "licence"):
         return True
+    if file.suffix.lower() == ".xlsx":
+        return _is_nameless_workbook(file)
     if file.suffix.lower() not in (".csv", ".json", ".pdf") or not file.is_file():
         return False
     with file.open("rb") as opened:
@@ -35,3 +37,11 @@ def _is_nameless(file: Path) -> bool:
     if header.startswith("entry,file,"):  # a report or an audit trail
         return not lines or PSEUDONYM.match(lines) is not None
     return header.startswith(_NAMELESS_TABLES) or '"file_name": "photo-' in header
+
+
+def _is_nameless_workbook(file: Path) -> bool:
+    """Our own report, with a pseudonym in its first entry. One that Excel has saved again may hold anything."""
+    from fundus_viewer.exchange.workbooks import first_value
+
+    entry = first_value(file)
+    return entry == "" or PSEUDONYM.match(entry or "") is not None

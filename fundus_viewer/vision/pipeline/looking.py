@@ -37,9 +37,12 @@ def look_at(runner: Runner, places: Sequence[tuple[Frame, Box]]) -> list[Look]:
 
 
 def _picture(spec: NetworkSpec, frame: Frame, box: Box) -> Pixels:
-    """A red-free picture may be tinted green; what it shows is in that channel either way."""
     picture = view(spec, frame.photo, box)
-    return picture[..., [GREEN] * 3] if spec.reads_grey and not frame.field.in_colour else picture
+    if frame.field.is_bluer_than_red:  # put back, so that the finder can tell a fundus from something blue
+        return picture[..., ::-1]
+    if spec.reads_grey and not frame.field.in_colour:  # a red-free picture may be tinted green
+        return picture[..., [GREEN] * 3]
+    return picture
 
 
 def look_closer(finder: Runner, discs: Sequence[tuple[Frame, Outline]]) -> list[Trace | None]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from fundus_viewer.anatomy.analysis import Heatmap
 from fundus_viewer.anatomy.outline import Box, Outline, Pixels, Point
@@ -12,13 +12,12 @@ from fundus_viewer.photos.photo import Photo
 from fundus_viewer.vision.model_file import Score
 from fundus_viewer.vision.tracing import Trace
 
-Before = TypeVar("Before")
-After = TypeVar("After")
-
 
 class Reason(StrEnum):
     NOT_FUNDUS = "not a fundus photo"
     NOT_COLOUR = "a grey or red-free picture; this model measures colour fundus photos only"
+    SWAPPED = "its red and blue are swapped, as when a program saves BGR as RGB; export it again"
+    SEVERAL = "the file holds several photos, which may be of different patients; export each as a file of its own"
     NO_DISC = "no optic disc in view"
     DISC_CUT = "the disc is cut by the edge of the field"
     TOO_SMALL = "the disc is too few pixels across to measure"
@@ -103,7 +102,7 @@ class Refused:
         return cls(found.frame, reason, found.right_eye, found.turn, found.fovea)
 
 
-def advance(
+def advance[Before, After](
     eyes: Sequence[Before | Refused], step: Callable[[list[Before]], Sequence[After | Refused]]
 ) -> list[After | Refused]:
     """Take the eyes that are not refused through a step, in one batch. Each keeps its place."""
