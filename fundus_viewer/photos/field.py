@@ -133,9 +133,11 @@ def _field(part: np.ndarray, sketch: np.ndarray, scale: Floats, region: Box) -> 
     hull = cv2.convexHull(part)[:, 0] + 0.5
     # Boundary pixels' centres lie half a pixel inside the true edge.
     edge = (hull + 0.5 * np.sign(hull - (left + width / 2, top + height / 2))) * scale + origin
-    in_colour = _is_in_colour(sketch[top : top + height : 4, left : left + width : 4])
+    sparse = sketch[top : top + height : 4, left : left + width : 4]
+    red, green, blue = sparse.mean(axis=(0, 1))
+    in_colour, is_bluer_than_red = _is_in_colour(sparse), bool(blue > 1.15 * red and blue > green)
     box = Box(*((left, top) * scale + origin).tolist(), *((width, height) * scale).tolist())
-    return Field(box, edge, _stretch(part[:, 0].astype(float), scale), in_colour, blue > 1.15 * red and blue > green)
+    return Field(box, edge, _stretch(part[:, 0].astype(float), scale), in_colour, is_bluer_than_red)
 
 
 def _is_in_colour(field: np.ndarray) -> bool:

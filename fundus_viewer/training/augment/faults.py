@@ -51,7 +51,7 @@ def with_crescent(pixels: Pixels, disc: Floats, rng: Generator) -> Pixels:
     radius, angle = float(np.sqrt(inside.sum() / np.pi)), rng.normal(rng.choice([0, np.pi]), 0.6)
     width, growth = radius * rng.uniform(0.1, 0.6), rng.uniform(0.9, 1.12)
     moving = cv2.getRotationMatrix2D((len(pixels) / 2, len(pixels) / 2), 0, growth)
-    moving[:, 2] += width * np.array([np.cos(angle), np.sin(angle)])
+    moving = moving + width * np.array([[0, 0, np.cos(angle)], [0, 0, np.sin(angle)]])
     around = cv2.GaussianBlur(cv2.warpAffine(inside, moving, size_of(pixels)), (0, 0), 0.08 * radius + 0.5)
     around += 0.1 * smooth_noise(rng, pixels.shape, int(rng.integers(10, 30)))
     crescent = ((around - 0.5) * rng.uniform(3, 10) + 0.5).clip(0, 1) * (around > 0.3) * (1 - inside)
