@@ -24,6 +24,7 @@ class Signs(NamedTuple):
     cut: float  # how far the disc reaches past the field's edge, in diameters
     upside_down: bool
     sideways: bool
+    poor: bool = False  # its quality
 
 
 # Each sign's value at doubt 0 and at doubt 0.5, set on the train splits, and what the grader is told.
@@ -40,6 +41,7 @@ _SCALES = {
     "cut": (-0.03, -0.01, "the disc touches the field's edge"),
     "upside_down": (0, 0.6, "the photo seems to be upside down"),
     "sideways": (0, 0.6, "the photo seems to lie on its side"),
+    "poor": (0, 0.95, "the photo's quality is poor"),
 }
 _OF_THE_EDGES = ("disc_vagueness", "cup_vagueness", "cup_leeway")
 

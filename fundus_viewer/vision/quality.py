@@ -17,7 +17,7 @@ class Faults(NamedTuple):
 
 
 # From `benchmarks.quality`, which degrades training photos until their vCDR moves.
-USABLE_FROM = Faults(dark=0.75, blurred=0.4, overexposed=0.2, veiled=0.94)
+USABLE_FROM = Faults(dark=0.65, blurred=0.4, overexposed=0.2, veiled=0.94)
 POOR_FROM = Faults(dark=0.88, blurred=0.8, overexposed=0.5, veiled=0.97)
 
 

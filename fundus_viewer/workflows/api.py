@@ -77,7 +77,7 @@ def analyze(
     profile: PathLike | None = None,
     device: str = "auto",
 ) -> Result:
-    """Analyse a file or an RGB array. A photo without a disc gives a `failed` result; an unreadable one raises."""
+    """Analyse a file or an RGB or grey array. A photo without a disc gives a `failed` result; an unreadable one raises."""
     file = os.fspath(photo) if isinstance(photo, str | os.PathLike) else None
     try:
         decoded = _from_array(np.asarray(photo)) if file is None else read_photo(Path(file), ANALYSIS_SIDE)
@@ -127,8 +127,11 @@ def _load(path: Path, modified: int, is_profile: bool, device: str) -> tuple[Ana
 
 def _from_array(pixels: np.ndarray) -> Photo:
     is_numbers = np.issubdtype(pixels.dtype, np.integer) or np.issubdtype(pixels.dtype, np.floating)
-    if pixels.ndim != 3 or pixels.shape[2] not in (3, 4) or not pixels.size or not is_numbers:
-        raise PhotoError(f"expected numbers in the shape (height, width, 3), not {pixels.dtype} {pixels.shape}")
+    is_picture = pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] in (3, 4))
+    if not is_picture or not pixels.size or not is_numbers:
+        raise PhotoError(
+            f"expected numbers in the shape (height, width, 3) or (height, width), not {pixels.dtype} {pixels.shape}"
+        )
     check_size(pixels.shape[1], pixels.shape[0])
     return Photo.of(to_rgb(pixels))
 

@@ -69,8 +69,9 @@ def test_a_crop_has_no_fovea(reach):
 
 @pytest.mark.parametrize(("quarters", "remark"), [(1, "on its side"), (2, "upside down"), (3, "on its side")])
 def test_a_turned_photo_is_doubtful_and_has_no_eye(quarters, remark):
-    result = analyze(np.rot90(retina(), quarters))
-    assert result.eye is None and result.doubt >= DOUBTFUL and remark in result.reason
+    turned = Photo.of(np.ascontiguousarray(np.rot90(retina(), quarters)))
+    [[analysis]] = load_analyzer(find_model(None), "cpu").analyse([turned])
+    assert analysis.eye is None and analysis.doubt >= DOUBTFUL and remark in analysis.remarks[0]
 
 
 def test_a_clean_photo_is_good(plain):

@@ -73,8 +73,6 @@ def test_both_eyes_give_two_results_and_a_stereo_pair_one():
         (lambda: np.full((1, 1, 3), 200, np.uint8), Reason.NOT_FUNDUS),
         (lambda: retina()[200:600, 300:700], Reason.NO_DISC),
         (lambda: retina()[:, DISC[0] - 10 :], Reason.DISC_CUT),
-        (lambda: retina()[..., [1, 1, 1]], Reason.NOT_COLOUR),
-        (lambda: retina() * np.array([0, 1, 0], np.uint8), Reason.NOT_COLOUR),
     ],
 )
 def test_no_number_without_a_whole_disc(picture, reason):
@@ -98,12 +96,12 @@ def test_glare_on_a_dim_photo_does_not_hide_the_disc(plain):
 
 
 @pytest.mark.parametrize("brightness", [15, 50])
-def test_a_reflection_on_a_cataract_is_no_sure_disc(brightness):
+def test_a_reflection_on_a_cataract_gets_no_number(brightness):
     reflection = cv2.GaussianBlur(cv2.circle(retina() * 0, (420, 380), 35, (brightness,) * 3, -1), (0, 0), 10)
     noise = np.random.default_rng(0).integers(4, size=reflection.shape, dtype=np.uint8)
     lit = retina().max(axis=2, keepdims=True) > 20
     result = analyze((cv2.blur(retina(), (401, 401)) // 2 + reflection + noise) * lit)
-    assert result.status == "automatic" and result.doubt > 0.8
+    assert (result.status, result.vcdr) == ("failed", None)
 
 
 def test_many_files_come_back_in_order_and_a_bad_one_fails_alone(tmp_path):

@@ -1,6 +1,6 @@
 """Step 6: an analysis for each eye, with its doubt."""
 
-from fundus_viewer.anatomy.analysis import Analysis, Eye, Leeway
+from fundus_viewer.anatomy.analysis import Analysis, Eye, Leeway, Quality
 from fundus_viewer.anatomy.combining import contained
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.outline import Box
@@ -13,7 +13,7 @@ from fundus_viewer.vision.pipeline.stages import Classified, Frame, Reason, Refu
 from fundus_viewer.vision.quality import Faults, quality_of
 
 MIN_EYE_LOGIT = 0.5
-TURNED_LOGIT = 1.0
+LEAST_VESSEL_CONTRAST = 0.022  # under that of every real disc in the train splits, and over that of most blobs
 
 
 def conclude(eye: Classified | Refused, model: str, outliner: NetworkSpec, judges_quality: bool) -> Analysis:
@@ -21,13 +21,10 @@ def conclude(eye: Classified | Refused, model: str, outliner: NetworkSpec, judge
         return _without_disc(eye, model, judges_quality)
     outlined = eye.outlined
     signs, fovea = _signs(eye, outliner.margin), fitting(outlined.found.fovea, outlined.disc)
-    doubt, remarks = weigh(signs, outliner.doubt_factor)
-    quality, quality_reason = None, ""
-    if eye.blur is not None:
-        faults = Faults(
-            dark=signs.darkness, blurred=eye.blur, overexposed=signs.glare, veiled=1 - signs.vessel_contrast
-        )
-        quality, quality_reason = quality_of(faults)
+    if judges_quality and signs.vessel_contrast < LEAST_VESSEL_CONTRAST and not outlined.found.pointed_out:
+        return _without_disc(Refused.after(outlined.found, Reason.NO_VESSELS), model, judges_quality)
+    quality, quality_reason = _quality(eye.blur, signs)
+    doubt, remarks = weigh(signs._replace(poor=quality == "poor"), outliner.doubt_factor)
     return Analysis(
         model=model,
         region=outlined.frame.region,
@@ -46,8 +43,16 @@ def conclude(eye: Classified | Refused, model: str, outliner: NetworkSpec, judge
     )
 
 
+def _quality(blur: float | None, signs: Signs) -> tuple[Quality | None, str]:
+    if blur is None:
+        return None, ""
+    return quality_of(
+        Faults(dark=signs.darkness, blurred=blur, overexposed=signs.glare, veiled=1 - signs.vessel_contrast)
+    )
+
+
 def _without_disc(eye: Refused, model: str, judges_quality: bool) -> Analysis:
-    is_poor = judges_quality and eye.reason in (Reason.NO_DISC, Reason.DISC_CUT, Reason.TOO_SMALL)
+    is_poor = judges_quality and eye.reason in (Reason.NO_DISC, Reason.NO_VESSELS, Reason.DISC_CUT, Reason.TOO_SMALL)
     return Analysis(
         model=model,
         region=eye.frame.region,
@@ -83,14 +88,13 @@ def distinct_eyes(photo: Photo, analyses: list[Analysis]) -> list[Analysis]:
 
 def _side(right_eye: float, turn: Turn) -> Eye | None:
     """Upside down, each eye looks like the other."""
-    if abs(right_eye) < MIN_EYE_LOGIT or max(turn) > TURNED_LOGIT:
+    if abs(right_eye) < MIN_EYE_LOGIT or turn.is_upside_down or turn.is_sideways:
         return None
     return "OD" if right_eye > 0 else "OS"
 
 
 def _signs(eye: Classified, margin: float) -> Signs:
     outlined = eye.outlined
-    is_sideways = eye.turn.sideways > TURNED_LOGIT
     cup = outlined.traces.get("cup")
     blur, darkness, glare = picture_faults(outlined.crop, margin)
     return Signs(
@@ -104,6 +108,6 @@ def _signs(eye: Classified, margin: float) -> Signs:
         vessel_contrast=vessel_contrast(outlined.crop, margin),
         few_colours=outlined.frame.field.in_colour and has_few_colours(outlined.frame.photo.pixels),
         cut=outlined.cut,
-        upside_down=eye.turn.upside_down > TURNED_LOGIT and not is_sideways,
-        sideways=is_sideways,
+        upside_down=eye.turn.is_upside_down,
+        sideways=eye.turn.is_sideways,
     )

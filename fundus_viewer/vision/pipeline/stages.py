@@ -19,6 +19,7 @@ class Reason(StrEnum):
     SWAPPED = "its red and blue are swapped, as when a program saves BGR as RGB; export it again"
     SEVERAL = "the file holds several photos, which may be of different patients; export each as a file of its own"
     NO_DISC = "no optic disc in view"
+    NO_VESSELS = "no vessels show on the bright spot, so it is no disc, or is too blurred or veiled to measure"
     DISC_CUT = "the disc is cut by the edge of the field"
     TOO_SMALL = "the disc is too few pixels across to measure"
 
@@ -37,6 +38,15 @@ class Turn(NamedTuple):
 
     upside_down: float = 0.0
     sideways: float = 0.0
+
+    @property
+    def is_sideways(self) -> bool:
+        return self.sideways > 0
+
+    @property
+    def is_upside_down(self) -> bool:
+        """A lean that way is not enough, since nearly all photos are upright."""
+        return self.upside_down > 0.5 and not self.is_sideways
 
     def with_votes(self, scores: Mapping[Score, float]) -> "Turn":
         return Turn(self.upside_down + scores.get("upside_down", 0), self.sideways + scores.get("sideways", 0))
