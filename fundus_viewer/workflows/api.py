@@ -77,7 +77,7 @@ def analyze(
     profile: PathLike | None = None,
     device: str = "auto",
 ) -> Result:
-    """Analyse a file or an RGB or grey array. A photo without a disc gives a `failed` result; an unreadable one raises."""
+    """Analyse a file or an array. A photo without a disc gives a `failed` result; an unreadable one raises."""
     file = os.fspath(photo) if isinstance(photo, str | os.PathLike) else None
     try:
         decoded = _from_array(np.asarray(photo)) if file is None else read_photo(Path(file), ANALYSIS_SIDE)
