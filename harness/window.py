@@ -54,7 +54,7 @@ class Grader:
     view = property(lambda self: self.screen.view)
     marks = property(lambda self: self.session.shown.marks)
     marks_on_screen = property(lambda self: self.view.scene.marks)
-    vcdr = property(lambda self: float(self.screen.panel.vcdr.text()))
+    vcdr = property(lambda self: float(self.screen.panel.headline.vcdr.text()))
 
     def wait_for_photo(self):
         wait(lambda: self.window.grading_screen and self.session.shown)

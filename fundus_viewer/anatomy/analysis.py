@@ -73,6 +73,7 @@ class Analysis(Struct, frozen=True, kw_only=True, omit_defaults=True):
     fovea: Point | None = None
     quality: Quality | None = None
     quality_reason: str = ""
+    stereo_shift: Point | None = None  # from this disc to the one in the other half of a stereo pair
 
     @property
     def tilted(self) -> bool | None:

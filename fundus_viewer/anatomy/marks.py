@@ -124,8 +124,11 @@ class Marks:
         return self._changed(self._drawn | {name: geometry}, self.absent - {name})
 
     def with_absent(self, name: str) -> "Marks":
+        return self._changed(self.with_unknown(name)._drawn, self.absent | {name})
+
+    def with_unknown(self, name: str) -> "Marks":
         others = {other: geometry for other, geometry in self._drawn.items() if other != name}
-        return self._changed(others, self.absent | {name})
+        return self._changed(others, self.absent - {name})
 
     def with_another_disc(self, other: "Marks") -> "Marks":
         """The other's marks, and those of ours that do not belong to our disc."""

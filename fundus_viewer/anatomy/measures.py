@@ -37,10 +37,14 @@ class Measurements(NamedTuple):
     vcdr: float | None = None
     hcdr: float | None = None
     area_cdr: float | None = None
-    rim_right: float | None = None
+    rim_right: float | None = None  # these four over the diameter on each axis
     rim_top: float | None = None
     rim_left: float | None = None
     rim_bottom: float | None = None
+    width_right: float | None = None  # the same rims over the disc's height, so that they can be compared
+    width_top: float | None = None
+    width_left: float | None = None
+    width_bottom: float | None = None
     rim_min: float | None = None
     rim_min_angle: int | None = None
     no_rim_degrees: int | None = None
@@ -72,7 +76,7 @@ def measure_many(eyes: Sequence[Marks], stretches: Sequence[float]) -> list[Meas
 def measure_all(discs: Polygons, cups: Polygons, stretches: Floats) -> list[Measurements]:
     discs, cups = discs.narrowed(stretches), cups.narrowed(stretches)
     disc, disc_heights = discs.shapes(), discs.heights
-    rims = _rim_profiles(discs, cups, disc.centroids)
+    widths, rims = _rim_profiles(discs, cups, disc.centroids)
     values = {
         "disc_height": disc_heights,
         "disc_area": disc.areas,
@@ -87,6 +91,10 @@ def measure_all(discs: Polygons, cups: Polygons, stretches: Floats) -> list[Meas
         "rim_top": _sector_means(rims, 90),
         "rim_left": _sector_means(rims, 180),
         "rim_bottom": _sector_means(rims, 270),
+        "width_right": _sector_means(widths, 0) / disc_heights,
+        "width_top": _sector_means(widths, 90) / disc_heights,
+        "width_left": _sector_means(widths, 180) / disc_heights,
+        "width_bottom": _sector_means(widths, 270) / disc_heights,
         "rim_min": rims.min(axis=1),
         "rim_min_angle": rims.argmin(axis=1),
         "no_rim_degrees": (rims < NO_RIM).sum(axis=1),
@@ -103,7 +111,7 @@ def rim_profile(marks: Marks, stretch: float = 1.0) -> Floats | None:
     if not marks.knows("cup"):
         return None
     discs, cups = (polygons.narrowed(np.array([stretch])) for polygons in _disc_and_cup(marks))
-    [profile] = _rim_profiles(discs, cups, discs.shapes().centroids)
+    _, [profile] = _rim_profiles(discs, cups, discs.shapes().centroids)
     return profile
 
 
@@ -113,11 +121,11 @@ def _disc_and_cup(marks: Marks) -> tuple[Polygons, Polygons]:
     return Polygons.one(marks.disc.points), Polygons.one(cup)
 
 
-def _rim_profiles(discs: Polygons, cups: Polygons, centres: Floats) -> Floats:
-    to_disc, to_cup = discs.radii(centres, 360), cups.radii(centres, 360)
-    diameters = to_disc + np.roll(to_disc, 180, axis=1)
-    clockwise = np.maximum(to_disc - to_cup, 0) / np.maximum(diameters, 1e-9)
-    return clockwise.take(_COUNTER_CLOCKWISE, axis=1)
+def _rim_profiles(discs: Polygons, cups: Polygons, centres: Floats) -> tuple[Floats, Floats]:
+    """The widths in pixels, and over the diameter on their axis."""
+    to_disc, to_cup = (each.radii(centres, 360).take(_COUNTER_CLOCKWISE, axis=1) for each in (discs, cups))
+    widths, diameters = np.maximum(to_disc - to_cup, 0), to_disc + np.roll(to_disc, 180, axis=1)
+    return widths, widths / np.maximum(diameters, 1e-9)
 
 
 def _sector_means(rims: Floats, middle: int) -> Floats:
@@ -131,20 +139,23 @@ def areas(measurements: Measurements, pixel_size: float = 1) -> Areas:
     return Areas(disc, disc * measurements.area_cdr, disc * (1 - measurements.area_cdr))
 
 
-def nasal_and_temporal(measurements: Measurements, eye: Eye | None) -> tuple[float | None, float | None]:
+def rims_in_isnt_order(disc: Measurements, eye: Eye | None) -> tuple[float | None, ...]:
+    return disc.rim_bottom, disc.rim_top, *_nasal_and_temporal(disc.rim_right, disc.rim_left, eye)
+
+
+def widths_in_isnt_order(disc: Measurements, eye: Eye | None) -> tuple[float | None, ...]:
+    return disc.width_bottom, disc.width_top, *_nasal_and_temporal(disc.width_right, disc.width_left, eye)
+
+
+def _nasal_and_temporal(right: float | None, left: float | None, eye: Eye | None) -> tuple[float | None, float | None]:
     """In a photo of a right eye, the temporal side is on the image's left."""
     if eye is None:
         return None, None
-    right, left = measurements.rim_right, measurements.rim_left
     return (right, left) if eye == "OD" else (left, right)
 
 
-def rims_in_isnt_order(measurements: Measurements, eye: Eye | None) -> tuple[float | None, ...]:
-    return measurements.rim_bottom, measurements.rim_top, *nasal_and_temporal(measurements, eye)
-
-
 def isnt_holds(measurements: Measurements, eye: Eye | None) -> bool | None:
-    inferior, superior, nasal, temporal = rims_in_isnt_order(measurements, eye)
+    inferior, superior, nasal, temporal = widths_in_isnt_order(measurements, eye)
     if inferior is None or superior is None or nasal is None or temporal is None:
         return None
     # Compared as reported, so that rims that read the same count as equal.

@@ -84,6 +84,7 @@ def settings(
 ) -> None:
     """Show or change a study's settings."""
     from fundus_viewer.study.folders import open_folder
+    from fundus_viewer.study.form import asked
 
     given = {
         "vcdr_flag": vcdr_flag,
@@ -100,7 +101,8 @@ def settings(
     opened = own_study(folder, study)
     checked = replace(opened.settings(), **changes)  # type: ignore[arg-type]
     opened.set(**changes)
-    print_table(asdict(checked).items())
+    own_fields = "; ".join(field.label for field in asked(checked.form))
+    print_table((asdict(checked) | {"form": own_fields}).items())
 
 
 def restore(

@@ -21,7 +21,14 @@ def write_coco(path: Path, eyes: Iterable[tuple[Row, Marks]]) -> None:
     for row, marks in eyes:
         image = {"id": len(images) + 1, "file_name": row.file, "width": row.entry.width, "height": row.entry.height}
         image = images.setdefault((row.file, row.entry.fingerprint), image)
-        attributes = {"entry": row.id, "status": row.status, "eye": row.eye, "cup_known": marks.knows("cup")}
+        attributes: dict[str, Any] = {
+            "entry": row.id,
+            "status": row.status,
+            "eye": row.eye,
+            "cup_known": marks.knows("cup"),
+        }
+        if lesions := row.grading.lesions:
+            attributes["findings"] = [{"name": each.finding, "points": each.points} for each in lesions]
         for kind, outline in marks.outlines():
             annotations.append(
                 {

@@ -3,8 +3,18 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from fundus_viewer.anatomy.measures import anatomical_angle, areas, ddls, isnt_holds, rims_in_isnt_order, torsion
+from fundus_viewer.anatomy.lesions import ATROPHY, SPOT_FINDINGS, atrophy_size, clock_hours, of_finding
+from fundus_viewer.anatomy.measures import (
+    anatomical_angle,
+    areas,
+    ddls,
+    isnt_holds,
+    rims_in_isnt_order,
+    torsion,
+    widths_in_isnt_order,
+)
 from fundus_viewer.exchange.csv_files import Column, Value
+from fundus_viewer.study.form import ANSWER_DECIMALS, Form, FormField
 from fundus_viewer.study.patients import Patients, difference
 from fundus_viewer.study.revisions import FINDINGS
 from fundus_viewer.study.rows import STATUSES, Row
@@ -16,12 +26,14 @@ class Context(NamedTuple):
 
     patients: Patients
     masks: Mapping[str, str]  # by entry id
+    form: Form  # its fields come last
 
 
 Cells = Sequence[Value] | None  # None leaves them all empty
 CellMaker = Callable[[Row, Context], Cells]
 
 _MIXED = "Whether its two values come from different models or graders, or it leaves out a change of style."
+_SECTORS = ("inferior", "superior", "nasal", "temporal")
 
 COLUMNS: list[Column] = []
 _CELL_MAKERS: list[tuple[CellMaker, Sequence[None]]] = []  # each with its empty cells
@@ -38,11 +50,23 @@ def columns(*declared: Column) -> Callable[[CellMaker], CellMaker]:
     return add
 
 
+def columns_with(form: Form) -> list[Column]:
+    return [*COLUMNS, *map(_own_column, form)]
+
+
+def _own_column(field: FormField) -> Column:
+    choices = f"One of: {', '.join(field.choices)}." if field.kind == "choice" else ""
+    required = "Required." if field.required else ""
+    state = "No longer asked." if field.retired else required
+    meaning = joined(" ", f"The study's own field “{field.label}”.", choices, state)
+    return Column(f"form_{field.name}", "text" if field.kind == "choice" else field.kind, meaning, ANSWER_DECIMALS)
+
+
 def values_of(row: Row, context: Context) -> list[Value]:
     values: list[Value] = []
     for make_cells, empty in _CELL_MAKERS:
         values += make_cells(row, context) or empty
-    return values
+    return values + [field.answer_in(row.grading.answers) for field in context.form]
 
 
 @columns(
@@ -142,10 +166,10 @@ def _in_millimetres(row: Row, context: Context) -> Cells:
 
 @columns(
     *(
-        Column(f"rim_{sector}", "number", f"The mean rim over disc diameter in the {sector} 90° sector.")
-        for sector in ("inferior", "superior", "nasal", "temporal")
+        Column(f"rim_{sector}", "number", f"The {sector} 90° sector's mean rim over the diameter on each axis.")
+        for sector in _SECTORS
     ),
-    Column("isnt", "yes/no", "Whether inferior ≥ superior ≥ nasal ≥ temporal. Many healthy discs fail it."),
+    Column("isnt", "yes/no", "Whether the rim_width columns run inferior ≥ superior ≥ nasal ≥ temporal. Most fail it."),
 )
 def _rim_sectors(row: Row, context: Context) -> Cells:
     if (measured := row.measurements) is None:
@@ -290,8 +314,48 @@ def _fovea(row: Row, context: Context) -> Cells:
 
 
 @columns(
-    Column("quality", "text", "good, usable or poor: how safely the model can measure the disc. No expert's grade."),
+    Column("quality", "text", "good, usable or poor: a grader's verdict, else how safely the model can measure it."),
     Column("quality_reason", "text", "dark, blurred, overexposed or veiled; else why there is no disc to measure."),
+    Column("quality_source", "text", "grader or model."),
 )
 def _quality(row: Row, context: Context) -> Cells:
-    return row.quality
+    quality, cause = row.quality
+    return (quality, cause, "grader" if row.grading.quality else "model") if quality else None
+
+
+@columns(
+    Column("fovea_source", "text", "grader or model. With grader and no fovea_x, it was called out of view."),
+    Column("cup_unjudgeable", "yes/no", "Whether a grader said that the cup cannot be judged. It then has no ratios."),
+)
+def _overruled(row: Row, context: Context) -> Cells:
+    if row.measurements is None:
+        return None
+    of_the_model = "model" if row.fovea else None
+    return "grader" if row.grading.fovea else of_the_model, row.grading.cup_unjudgeable if row.grading.marks else None
+
+
+@columns(
+    *(
+        Column(f"rim_width_{sector}", "number", f"The {sector} 90° sector's mean rim over the disc's height.")
+        for sector in _SECTORS
+    )
+)
+def _rim_widths(row: Row, context: Context) -> Cells:
+    return widths_in_isnt_order(row.measurements, row.eye) if row.measurements else None
+
+
+@columns(
+    *(
+        Column(f"{name}_hours", "text", f"{FINDINGS[name]}: the clock hours of its places, as the photo shows them.")
+        for name in SPOT_FINDINGS
+    ),
+    Column("atrophy_area_ratio", "number", "The area of the outlined atrophy beyond the disc, over the disc's."),
+    Column("atrophy_extent_hours", "number", "Over how many clock hours in all it extends.", 1),
+)
+def _lesions(row: Row, context: Context) -> Cells:
+    if not (lesions := row.grading.lesions) or row.measurements is None or (marks := row.marks) is None:
+        return None
+    stretch = row.entry.summary.stretch
+    hours = [clock_hours(of_finding(lesions, name), row.measurements, stretch) for name in SPOT_FINDINGS]
+    atrophy = atrophy_size(of_finding(lesions, ATROPHY), marks.disc, stretch) or (None, None)
+    return *("; ".join(map(str, of_one)) for of_one in hours), *atrophy

@@ -12,7 +12,7 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from fundus_viewer.about import RESEARCH_USE
-from fundus_viewer.anatomy.outline import Pixels
+from fundus_viewer.anatomy.outline import Floats, Pixels
 from fundus_viewer.exchange.charts import INK
 from fundus_viewer.exchange.pdf_text import runs_of
 from fundus_viewer.files import written_aside
@@ -75,6 +75,21 @@ class Page:
         file = io.BytesIO()
         Image.fromarray(pixels).save(file, "JPEG", quality=90)
         self._draw(file, x, y, side, side)
+
+    def centred(self, x: float, y: float, text: str, size: float, colour: str = INK) -> None:
+        self.text(x - _width(text, size) / 2, y, text, size, colour=colour)
+
+    def shape(self, corners: Floats, fill: str) -> None:
+        path = self._canvas.beginPath()
+        (x, y), *others = corners.tolist()
+        path.moveTo(x, HEIGHT - y)
+        for x, y in others:
+            path.lineTo(x, HEIGHT - y)
+        path.close()
+        self._canvas.setFillColor(fill)
+        self._canvas.setStrokeColor(INK)
+        self._canvas.setLineWidth(0.5)
+        self._canvas.drawPath(path, fill=True)
 
     def chart(self, x: float, y: float, figure: Figure) -> None:
         file = io.BytesIO()

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from fundus_viewer.anatomy.lesions import Lesion, edges_of
 from fundus_viewer.anatomy.marks import Colour, Marks
 from fundus_viewer.anatomy.outline import Box, Floats, Outline, Pixels
 from fundus_viewer.files import written_aside
@@ -15,12 +16,20 @@ from fundus_viewer.photos.lettering import shows_lettering
 from fundus_viewer.photos.photo import Photo, PhotoError
 
 REFERENCE_COLOUR: Colour = (255, 255, 255)
+LESION_COLOUR: Colour = (255, 255, 255)
 _SUBPIXEL_BITS = 4
 _CAPTION_HEIGHT = 22
 
 
 def disc_box(disc: Outline, diameters: float = 1.8) -> Box:
     return Box.around(disc.box.centre, diameters * disc.diameter, diameters * disc.diameter)
+
+
+def in_diagram(marks: Marks, stretch: float, side: float) -> Marks:
+    """With the disc around the origin, that large, and any stretch undone."""
+    box = marks.disc.box
+    scale = side / max(box.width / stretch, box.height)
+    return marks.mapped(box, Box.around((0, 0), scale * box.width / stretch, scale * box.height))
 
 
 def overlay(photo: Photo, box: Box, side: int, marks: Marks | None, reference: Marks | None = None) -> Pixels:
@@ -40,6 +49,20 @@ def draw_marks(picture: Pixels, box: Box, marks: Marks) -> None:
     """Onto a picture that shows `box`."""
     for kind, geometry in marks.drawn():
         draw_line(picture, _in_picture(geometry.points, box, picture), kind.colour)
+
+
+def draw_lesions(picture: Pixels, box: Box, lesions: Sequence[Lesion], disc: Outline) -> None:
+    """A spot gets a ring, which hides nothing of it, and its letter."""
+    radius = len(picture) / 30
+    for lesion in lesions:
+        if not lesion.is_spot:
+            for edge in edges_of(lesion, disc):
+                draw_line(picture, _in_picture(edge, box, picture), LESION_COLOUR)
+            continue
+        x, y = _in_picture(np.array(lesion.place), box, picture)
+        draw_line(picture, Outline.ellipse((x, y), 2 * radius, 2 * radius).points, LESION_COLOUR)
+        corner, font = (round(x + radius), round(y - radius)), cv2.FONT_HERSHEY_SIMPLEX
+        cv2.putText(picture, lesion.letter, corner, font, radius / 20, LESION_COLOUR, 2, cv2.LINE_AA)
 
 
 def draw_line(picture: Pixels, points: Floats, colour: Colour, closed: bool = True) -> None:

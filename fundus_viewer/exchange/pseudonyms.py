@@ -9,8 +9,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from fundus_viewer.exchange.csv_files import text_columns, write_table
+from fundus_viewer.study.form import Form
 from fundus_viewer.study.patients import visit_order
-from fundus_viewer.study.revisions import Facts, Revision
+from fundus_viewer.study.revisions import Facts, Grading, Revision
 from fundus_viewer.study.rows import Row
 
 PSEUDONYM = re.compile(r"(eye|photo|patient)-[0-9a-f]{12}")
@@ -48,12 +49,12 @@ class Pseudonyms:
             visit_id=self._pseudonym(entry.home, "visit", visit),
             reason="the file cannot be read" if row.status == "failed" and entry.error else row.reason,
             facts=self._facts(entry.home, facts),
-            grading=replace(row.grading, note=""),
+            grading=_without_free_text(row.grading, row.settings.form),
         )
 
-    def revision(self, home: str, revision: Revision) -> Revision:
+    def revision(self, home: str, revision: Revision, form: Form) -> Revision:
         state = revision.state
-        state = self._facts(home, state) if isinstance(state, Facts) else replace(state, note="")
+        state = self._facts(home, state) if isinstance(state, Facts) else _without_free_text(state, form)
         return replace(revision, time="", state=state)
 
     def write_key(self, path: Path) -> None:
@@ -75,3 +76,12 @@ class Pseudonyms:
     def _facts(self, home: str, facts: Facts) -> Facts:
         visit = self._visit_numbers.get((home, facts.patient, facts.visit), "")
         return replace(facts, patient=self._pseudonym(home, "patient", facts.patient), visit=visit)
+
+
+def _without_free_text(grading: Grading, form: Form) -> Grading:
+    """A text is kept only where it is one of its field's choices, so none that was typed can pass."""
+    choices = {(field.name, choice) for field in form for choice in field.choices}
+    answers = tuple(
+        (name, answer) for name, answer in grading.answers if not isinstance(answer, str) or (name, answer) in choices
+    )
+    return replace(grading, note="", answers=answers)

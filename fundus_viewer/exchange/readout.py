@@ -1,11 +1,17 @@
 """Measurements in words, for the window, the command and the PDF reports alike."""
 
+import math
 from collections.abc import Sequence
 
+from fundus_viewer.anatomy.ellipses import Side
 from fundus_viewer.anatomy.fovea import FoveaAxis
-from fundus_viewer.anatomy.measures import anatomical_angle, areas, ddls, isnt_holds, rims_in_isnt_order, torsion
+from fundus_viewer.anatomy.lesions import ATROPHY, Lesion, atrophy_size, clock_hours, of_finding
+from fundus_viewer.anatomy.measures import anatomical_angle, areas, ddls, torsion
+from fundus_viewer.anatomy.outline import Point
 from fundus_viewer.study.agreement import Agreement
+from fundus_viewer.study.form import ANSWER_DECIMALS, Answer, Answers, Form
 from fundus_viewer.study.patients import difference
+from fundus_viewer.study.remarks import QUALITY
 from fundus_viewer.study.rows import Row
 from fundus_viewer.wording import joined
 
@@ -24,7 +30,7 @@ _DIRECTIONS = [
     "inferior",
     "inferotemporal",
 ]
-_ISNT_VERDICTS = {True: "holds", False: "does not hold", None: "needs the eye"}
+_RIGHT_AND_LEFT = {"OD": ("N", "T"), "OS": ("T", "N"), None: ("", "")}
 _AGREEMENT_HEADINGS = {
     "vcdr_icc": "ICC",
     "vcdr_bias": "bias",
@@ -86,9 +92,7 @@ def tilt_text(row: Row) -> str:
         return "Graders differ"
     if probability is None:
         return UNKNOWN
-    if UNCERTAIN_TILT_FROM < probability < UNCERTAIN_TILT_TO:
-        verdict = "Uncertain"
-    return f"{verdict} (p = {probability:.2f})"
+    return "Uncertain" if UNCERTAIN_TILT_FROM < probability < UNCERTAIN_TILT_TO else verdict
 
 
 def asymmetry_text(row: Row, fellow: Row | None) -> str:
@@ -110,6 +114,7 @@ def measurement_texts(row: Row) -> dict[str, str]:
     twist, area = torsion(measured, eye), areas(measured, row.mm_per_pixel or 1)
     of_disc = {
         "Tilt": tilt_text(row),
+        "Chance of tilt": number(row.tilt_probability),
         "Ovality": number(measured.ovality),
         "Torsion": _degrees(twist),
         "Disc area": _area_text(area.disc, row),
@@ -126,8 +131,6 @@ def measurement_texts(row: Row) -> dict[str, str]:
         "Area CDR": number(measured.area_cdr),
         "Narrowest rim": f"{number(measured.rim_min)} {where}",
         "DDLS": f"{ddls(measured, size)} ({size_text})",
-        "Rim I S N T": "  ".join(map(number, rims_in_isnt_order(measured, eye))),
-        "ISNT": _ISNT_VERDICTS[isnt_holds(measured, eye)],
         "Cup area": _area_text(area.cup, row),
         "Rim area": _area_text(area.rim, row),
     }
@@ -138,8 +141,6 @@ def visit_text(row: Row) -> str:
 
 
 def source_text(row: Row) -> str:
-    if row.status == "automatic":
-        return joined(", style ", row.model, row.style)
     return f"{row.status} by {row.grader}" if row.grader else row.status
 
 
@@ -154,7 +155,57 @@ def agreement_table(pairs: Sequence[Agreement]) -> list[list[str]]:
 
 def quality_text(row: Row) -> str:
     quality, cause = row.quality
-    return joined(": ", quality.capitalize(), cause) if quality else UNKNOWN
+    if quality is None:
+        return "Graders differ" if QUALITY in row.ruling.questions else UNKNOWN
+    return f"{quality.capitalize()} (grader)" if row.grading.quality else joined(": ", quality.capitalize(), cause)
+
+
+def eye_text(row: Row) -> str:
+    return f"{EYE_NAMES[row.eye]}?" if row.eye_source == "pixels" else EYE_NAMES[row.eye]
+
+
+def rim_labels(row: Row) -> dict[Side, tuple[str, str]]:
+    """For the disc diagram: by the side of the photo, the sector's letter and its width. Empty without a cup."""
+    if (disc := row.measurements) is None or disc.vcdr is None:
+        return {}
+    right, left = _RIGHT_AND_LEFT[row.eye]
+    return {
+        "top": ("S", number(disc.width_top)),
+        "right": (right, number(disc.width_right)),
+        "bottom": ("I", number(disc.width_bottom)),
+        "left": (left, number(disc.width_left)),
+    }
+
+
+def places_text(finding: str, lesions: Sequence[Lesion], row: Row) -> str:
+    """Where that finding is; empty while it has not been placed."""
+    placed, marks, stretch = of_finding(lesions, finding), row.marks, row.entry.summary.stretch
+    if not (placed and marks and row.measurements):
+        return ""
+    if finding == ATROPHY and (size := atrophy_size(placed, marks.disc, stretch)):
+        return f"{size.area_ratio:.2f} × disc, {size.hours:.1f} h"
+    return f"{', '.join(map(str, clock_hours(placed, row.measurements, stretch)))} o'clock"
+
+
+def answer_text(answer: Answer | None) -> str:
+    if isinstance(answer, bool):
+        return "Yes" if answer else "No"
+    if isinstance(answer, float):
+        return f"{answer:z.{ANSWER_DECIMALS}f}".rstrip("0").rstrip(".")
+    return answer or ""
+
+
+def answers_text(answers: Answers, form: Form) -> str:
+    texts = {field.label: answer_text(field.answer_in(answers)) for field in form}
+    return "; ".join(f"{label}: {text}" for label, text in texts.items() if text)
+
+
+def distance_text(start: Point, end: Point, row: Row) -> str:
+    """In what is known of disc diameters and millimetres, else in pixels."""
+    pixels = math.hypot((end[0] - start[0]) / row.entry.summary.stretch, end[1] - start[1])
+    in_discs = f"{pixels / row.measurements.disc_height:.2f} disc diameters" if row.measurements else ""
+    in_millimetres = f"{pixels * row.mm_per_pixel:.2f} mm" if row.mm_per_pixel else ""
+    return joined(" · ", in_discs, in_millimetres) or f"{pixels:.0f} pixels"
 
 
 def _degrees(angle: float | None) -> str:

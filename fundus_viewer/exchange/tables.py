@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from fundus_viewer.exchange.columns import COLUMNS, Context, values_of
+import msgspec
+
+from fundus_viewer.exchange.columns import Context, columns_with, values_of
 from fundus_viewer.exchange.csv_files import Column, Value, text_columns, write_records, write_table
 from fundus_viewer.study.agreement import Agreement
+from fundus_viewer.study.form import Form
 from fundus_viewer.study.revisions import Facts, Grading, Revision
 from fundus_viewer.study.rows import Row
 
@@ -16,21 +19,23 @@ _AUDIT_COLUMNS = [
     *(Column(name, "yes/no") for name in ("tilted", "flagged", "accepted_in_grid", "left_out")),
     *text_columns("style"),
     Column("proposed_vcdr", "number"),
+    Column("cup_unjudgeable", "yes/no"),
+    *text_columns("quality", "fovea", "lesions", "answers"),  # the last three as JSON
 ]
 
 
 def write_report(path: Path, rows: Iterable[Row], context: Context) -> None:
-    write_table(path, COLUMNS, (values_of(row, context) for row in rows))
+    write_table(path, columns_with(context.form), (values_of(row, context) for row in rows))
 
 
 def write_report_for_excel(path: Path, rows: Iterable[Row], context: Context) -> None:
     from fundus_viewer.exchange.workbooks import write_workbook
 
-    write_workbook(path, COLUMNS, (values_of(row, context) for row in rows))
+    write_workbook(path, columns_with(context.form), (values_of(row, context) for row in rows))
 
 
-def write_dictionary(path: Path) -> None:
-    definitions = ((column.name, column.kind, column.meaning) for column in COLUMNS)
+def write_dictionary(path: Path, form: Form) -> None:
+    definitions = ((column.name, column.kind, column.meaning) for column in columns_with(form))
     write_table(path, text_columns("column", "type", "meaning"), definitions)
 
 
@@ -79,4 +84,13 @@ def _grading_cells(grading: Grading) -> dict[str, Value]:
         "accepted_in_grid": grading.in_grid,
         "style": grading.style,
         "proposed_vcdr": grading.proposal.vcdr if grading.proposal else None,
+        "cup_unjudgeable": grading.cup_unjudgeable,
+        "quality": grading.quality,
+        "fovea": _as_json(grading.fovea),
+        "lesions": _as_json(grading.lesions),
+        "answers": _as_json(dict(grading.answers)),
     }
+
+
+def _as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode() if value else ""

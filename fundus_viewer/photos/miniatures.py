@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from fundus_viewer.anatomy.marks import Marks
-from fundus_viewer.anatomy.outline import Box, Floats
+from fundus_viewer.anatomy.outline import Box, Floats, Point
 from fundus_viewer.photos.photo import Photo
 
 SIDE = 32
@@ -32,10 +32,19 @@ class Turn(NamedTuple):
     def of_marks(self, marks: Marks, old_size: tuple[int, int], new_size: tuple[int, int]) -> Marks:
         if self.swaps_axes:
             marks, old_size = marks.transposed(), old_size[::-1]
-        width, height = new_size
+        return marks.mapped(Box(0, 0, *old_size), self._flipped_box(*new_size))
+
+    def of_point(self, point: Point, old_size: tuple[int, int], new_size: tuple[int, int]) -> Point:
+        across, down = point[0] / old_size[0], point[1] / old_size[1]
+        if self.swaps_axes:
+            across, down = down, across
+        box = self._flipped_box(*new_size)
+        return box.left + across * box.width, box.top + down * box.height
+
+    def _flipped_box(self, width: int, height: int) -> Box:
         left, across = (width, -width) if self.flips_columns else (0, width)
         top, down = (height, -height) if self.flips_rows else (0, height)
-        return marks.mapped(Box(0, 0, *old_size), Box(left, top, across, down))
+        return Box(left, top, across, down)
 
 
 NO_TURN = Turn()

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from fundus_viewer.anatomy.analysis import Analysis, Eye
-from fundus_viewer.anatomy.combining import average_marks
+from fundus_viewer.anatomy.combining import average_marks, with_outline
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.measures import DiscSize
 from fundus_viewer.review.shown_eye import ShownEye
+from fundus_viewer.study.form import as_answers
 from fundus_viewer.study.proposal import noting_proposal, propose
 from fundus_viewer.study.remarks import sightings
 from fundus_viewer.study.revisions import (
@@ -53,6 +54,19 @@ def call_absent(shown: ShownEye, name: str) -> Decision | None:
     return redraw(shown, shown.marks.with_absent(name), f"marked no {name}") if shown.marks else None
 
 
+def toggle_unjudgeable(shown: ShownEye) -> Decision | None:
+    """Taking it back brings the proposed cup, if that belongs to this disc."""
+    if shown.marks is None:
+        return None
+    if shown.row.grading.cup_unjudgeable:
+        marks, proposed = shown.marks, shown.proposed_marks
+        if proposed and proposed.cup and marks.disc.is_around(proposed.disc):
+            marks = with_outline(marks, "cup", proposed.cup)
+        return Decision("said that the cup can be judged", replace(_with_marks(shown, marks), cup_unjudgeable=False))
+    grading = _with_marks(shown, shown.marks.with_unknown("cup"))
+    return Decision("said that the cup cannot be judged", replace(grading, cup_unjudgeable=True))
+
+
 def take_pointed(shown: ShownEye, analysis: Analysis) -> Decision | None:
     if analysis.marks is None:
         return None
@@ -84,13 +98,14 @@ def reset(shown: ShownEye) -> Decision | None:
 
 def accept(shown: ShownEye) -> Decision | None:
     """The grader has then looked for findings too. An adjudicator confirms those that are on show."""
-    if not shown.can_be_accepted or shown.verdicts_due:
+    if not shown.can_be_accepted or shown.verdicts_due or shown.answers_due:
         return None
     grading = shown.grading
     if not grading.is_final:
         grading = _with_marks(shown, shown.marks)
         grading = replace(grading, status="accepted" if grading.marks == grading.proposal else "corrected")
-    grading = replace(grading, findings=shown.findings, findings_unknown=False, in_grid=False, settles=_settles(shown))
+    grading = replace(grading, findings=shown.findings, lesions=shown.lesions, findings_unknown=False)
+    grading = replace(grading, in_grid=False, settles=_settles(shown))
     grading = replace(grading, eye_on_show=None if grading.eye else shown.final_row.eye)
     return Decision("accepted", grading, ends_forks=True)
 
@@ -117,9 +132,10 @@ def pick_rival(shown: ShownEye, number: int) -> Decision | None:
         return None
     rival = shown.rivals[number]
     action, taken, _ = restore(shown, rival, f"took {rival.grader}'s grading")
-    own = shown.grading  # the adjudicator's findings and note stay, and so do verdicts where the rival gave none
+    own = shown.grading  # the adjudicator's findings and note stay, as do verdicts and answers that the rival lacks
     verdicts = {name: getattr(taken, name) for name in VERDICTS if getattr(taken, name) is not None}
-    return Decision(action, replace(taken.with_remarks_of(own), **verdicts))
+    answers = as_answers(dict(own.answers) | dict(taken.answers))
+    return Decision(action, replace(taken.with_remarks_of(own), **verdicts, answers=answers))
 
 
 def average_rivals(shown: ShownEye) -> Decision | None:
@@ -147,7 +163,8 @@ def toggle_finding(shown: ShownEye, name: str) -> Decision:
     else:
         verb = "unmarked"
     action = f"{verb} {name.replace('_', ' ')}"
-    return remark(shown, action, findings=tuple(sorted(findings)), ruled_out=tuple(sorted(ruled_out)))
+    lesions = tuple(lesion for lesion in shown.grading.lesions if lesion.finding != name)
+    return remark(shown, action, findings=tuple(sorted(findings)), lesions=lesions, ruled_out=tuple(sorted(ruled_out)))
 
 
 def toggle_flag(shown: ShownEye) -> Decision:
@@ -193,7 +210,7 @@ def _with_marks(shown: ShownEye, marks: Marks | None, status: GradingStatus = "d
     if grading.marks is None:  # this is the first touch, so note what was on show
         _, started_from = shown.start
         grading = replace(grading, started_from="grader" if shown.rivals else started_from)
-        grading = _noting_start(shown, grading)
+        grading = replace(_noting_start(shown, grading), cup_unjudgeable=shown.final_row.grading.cup_unjudgeable)
     analysis = shown.loaded.analysis  # also where the model is hidden, a missed disc is worth teaching it
     disc_missed = bool(analysis and marks and analysis.missed(marks))
     return replace(grading.redrawn(marks, shown.stretch, status), disc_missed=disc_missed, settles=_settles(shown))

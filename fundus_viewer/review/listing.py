@@ -7,6 +7,7 @@ from psygnal import Signal
 from fundus_viewer.review.selection import Selection
 from fundus_viewer.review.snapshot import Snapshot
 from fundus_viewer.study.entries import Entry
+from fundus_viewer.study.form import united
 from fundus_viewer.study.rows import Row
 
 ROWS_IN_VIEW = 50
@@ -29,11 +30,12 @@ class Listing:
         self.snapshot = snapshot
         self.reviewed = self.awaiting = 0
         self._count(snapshot.rows.values(), 1)
-        self.select(self.selection)
+        self.form = united(perspective.settings.form for perspective in snapshot.perspectives.values())
+        self.select(self.selection.within(self.form))
 
     def select(self, selection: Selection) -> None:
         self.selection = selection
-        self.order = [row.id for row in selection.of(self.rows.values())]
+        self.order = [row.id for row in selection.of(self.rows.values(), self.form)]
         self.positions = dict(zip(self.order, range(len(self.order)), strict=True))
         self.reordered.emit()
 

@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from operator import attrgetter
 
-from fundus_viewer.study.rows import STATUSES, Row, Status
+from fundus_viewer.review.filters import ALL, find_filter
+from fundus_viewer.study.form import Form, FormField
+from fundus_viewer.study.rows import Row
 
 _STATUSES_BY_NEED = ("disputed", "failed", "draft", "pending", "automatic", "accepted", "corrected", "ungradable")
 
@@ -45,29 +48,29 @@ def _chance_of_tilt(row: Row) -> float:
     return 1.0 if verdict else 0.0
 
 
-def _has_status(status: Status) -> Callable[[Row], bool]:
-    return lambda row: row.status == status
+def by_answer(field: FormField, rows: list[Row]) -> list[Row]:
+    """To a number field: the largest first, and the unanswered last."""
+
+    def number(row: Row) -> float:
+        answer = field.answer_in(row.grading.answers)
+        return -math.inf if answer is None else float(answer)
+
+    return sorted(rows, key=number, reverse=True)
 
 
 # Rows start in the order of the names, and ties stay in it.
-ORDERS: dict[str, Callable[[list[Row]], list[Row]]] = {
+Order = Callable[[list[Row]], list[Row]]
+_ORDERS: dict[str, Order] = {
     "Name": list,
     "Doubt": by_need,
     "Status": by_status,
     "vCDR": by_vcdr,
     "Tilt": by_tilt,
 }
-FILTERS: dict[str, Callable[[Row], bool | None] | None] = {
-    "All": None,
-    "Unreviewed": lambda row: row.awaits_review,
-    "Needs a ruling": lambda row: bool(row.ruling.questions),
-    "Doubtful": lambda row: row.doubtful,
-    "Flagged": lambda row: row.grading.flagged,
-    "Large vCDR": lambda row: row.vcdr_flagged,
-    "Tilted": lambda row: row.tilted,
-    **{status.capitalize(): _has_status(status) for status in STATUSES},
-    "Draft": lambda row: row.status == "draft" or bool(row.ruling.drafting),
-}
+
+
+def orders(form: Form) -> dict[str, Order]:
+    return _ORDERS | {f"“{field.label}”": partial(by_answer, field) for field in form if field.kind == "number"}
 
 
 def vcdr_for_ranges(vcdr: float) -> float:
@@ -78,17 +81,32 @@ def vcdr_for_ranges(vcdr: float) -> float:
 @dataclass(frozen=True)
 class Selection:
     order: str = "Name"
-    filter: str = "All"
+    filter: str = ALL
     text: str = ""
     vcdr_range: tuple[float, float] | None = None
 
-    def of(self, all_rows: Iterable[Row]) -> list[Row]:
+    def of(self, all_rows: Iterable[Row], form: Form = ()) -> list[Row]:
         rows = list(all_rows)
-        if passes := FILTERS[self.filter]:
+        if self.filter != ALL and (passes := find_filter(self.filter, form)):
             rows = [row for row in rows if passes(row)]
         if text := self.text.strip().casefold():
-            rows = [row for row in rows if text in row.file.casefold() or text in row.facts.patient.casefold()]
+            rows = [row for row in rows if text in _searched(row).casefold()]
         if self.vcdr_range:
             low, high = self.vcdr_range
             rows = [row for row in rows if row.vcdr is not None and low <= vcdr_for_ranges(row.vcdr) < high]
-        return ORDERS[self.order](rows)
+        return orders(form)[self.order](rows)
+
+    def within(self, form: Form) -> "Selection":
+        """Less a filter or an order on a field that has changed."""
+        return replace(
+            self,
+            filter=self.filter if find_filter(self.filter, form) else ALL,
+            order=self.order if self.order in orders(form) else Selection.order,
+        )
+
+
+def _searched(row: Row) -> str:
+    searched = f"{row.file}\n{row.facts.patient}\n{row.grading.note}"
+    for _, answer in row.grading.answers:
+        searched += f"\n{answer}" if isinstance(answer, str) else ""
+    return searched

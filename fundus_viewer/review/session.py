@@ -207,8 +207,12 @@ class Session:
         return shown.grading.note if (shown := self._with_or_without_photo()) else ""
 
     def write_note(self, text: str) -> None:
-        if shown := self._with_or_without_photo():
-            self._record(shown, decisions.write_note(shown, text))
+        self.take_typed(decisions.write_note, text)
+
+    def take_typed(self, decide: Decide[Details], *details: Details.args, **named: Details.kwargs) -> None:
+        """Like `decide`, but also while the photo loads."""
+        if (shown := self._with_or_without_photo()) and (decision := decide(shown, *details, **named)):
+            self._record(shown, decision)
 
     def change_settings(self, study: Study, values: dict[str, Any], then: Callable[[], object]) -> None:
         """`then` is called from the saver's thread."""

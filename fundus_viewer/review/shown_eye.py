@@ -7,14 +7,17 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from fundus_viewer.anatomy.analysis import Analysis
+from fundus_viewer.anatomy.lesions import Lesion
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.measures import measure
+from fundus_viewer.anatomy.outline import Point
 from fundus_viewer.photos.field import find_fields
 from fundus_viewer.review.loading import LoadedEye
 from fundus_viewer.study.entries import Entry
+from fundus_viewer.study.form import FormField, unanswered
 from fundus_viewer.study.perspective import Perspective
 from fundus_viewer.study.proposal import Proposal, propose
-from fundus_viewer.study.remarks import EYE, TILT
+from fundus_viewer.study.remarks import QUESTIONS
 from fundus_viewer.study.revisions import Grading, Line, Revision, StartedFrom, own_grading, own_heads
 from fundus_viewer.study.rows import Row, make_row, row_of_one_grading
 from fundus_viewer.study.ruling import final_gradings, rule_on
@@ -83,8 +86,21 @@ class ShownEye:
 
     @property
     def findings(self) -> tuple[str, ...]:
-        """Those that show as marked: a grader's own, and for an adjudicator all that are not ruled out."""
-        return (self.final_row.grading if self.line == "adjudication" else self.grading).findings
+        return self.on_the_form.findings
+
+    @property
+    def lesions(self) -> tuple[Lesion, ...]:
+        return self.on_the_form.lesions
+
+    @property
+    def fovea(self) -> Point | None:
+        """One that this grader has placed shows even before there is a disc."""
+        return self.grading.fovea if isinstance(self.grading.fovea, tuple) else self.row.fovea
+
+    @property
+    def on_the_form(self) -> Grading:
+        """Whose findings and answers show: a grader's own, and for an adjudicator all that stand."""
+        return self.final_row.grading if self.line == "adjudication" else self.grading
 
     @property
     def others_heads(self) -> list[Revision]:
@@ -95,9 +111,16 @@ class ShownEye:
         """The questions that an adjudicator must answer before accepting, since no model may."""
         if self.line != "adjudication" or self.grading.status == "ungradable":
             return []
-        given = {TILT: self.grading.tilted, EYE: self.grading.eye}
+        given = {question: getattr(self.grading, name) for name, question in QUESTIONS.items()}
+        given |= {field.question: field.answer_in(self.grading.answers) for field in self.perspective.settings.form}
         among_graders = rule_on([head for head in self.heads if head.line == "grading"], self.perspective.settings)
         return [question for question in given if question in among_graders.questions and given[question] is None]
+
+    @property
+    def answers_due(self) -> list[FormField]:
+        if self.grading.status == "ungradable":
+            return []
+        return unanswered(self.perspective.settings.form, self.on_the_form.answers)
 
     @property
     def is_finished(self) -> bool:
@@ -120,6 +143,9 @@ class ShownEye:
         if not self.grading.status:
             return self.final_row
         return row_of_one_grading(self.entry, self.own_heads[0], self.heads, self.perspective)
+
+    def has_on_photo(self, point: Point) -> bool:
+        return self.loaded.pyramid is not None and self.loaded.pyramid.photo.box.contains(point)
 
     def row_while_dragging(self, marks: Marks) -> Row:
         return replace(self.row, status="draft", reason="", measurements=measure(marks, self.stretch))

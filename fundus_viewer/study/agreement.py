@@ -17,6 +17,8 @@ from fundus_viewer.study.settings import Settings
 from fundus_viewer.study.statistics import bland_altman, icc, kappa
 from fundus_viewer.study.store import Study
 
+MODEL = "model "  # before its id, in place of a grader's name
+
 
 class Rating(NamedTuple):
     """What one grader, or one model, made of one eye."""
@@ -87,8 +89,8 @@ def _one_for_each_grader(heads: Sequence[Revision]) -> list[Revision]:
 def _models_rating(proposal: Proposal, grading: Grading, settings: Settings) -> Rating:
     """The plain model's: as this grader had it on show, else as the study has it."""
     if grading.style or not grading.proposal:
-        return Rating(f"model {proposal.model}", None, proposal.marks, proposal.tilted, settings)
-    return Rating(f"model {grading.model}", None, grading.proposal, proposal.tilted, settings)
+        return Rating(MODEL + proposal.model, None, proposal.marks, proposal.tilted, settings)
+    return Rating(MODEL + grading.model, None, grading.proposal, proposal.tilted, settings)
 
 
 def _condition(first: Rating, second: Rating) -> str:

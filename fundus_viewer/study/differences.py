@@ -14,6 +14,8 @@ def dispute(finals: Sequence[Grading], settings: Settings) -> str:
     graded = [grading for grading in finals if grading.status != "ungradable"]
     if 0 < len(graded) < len(finals):
         return "the graders differ on whether it is gradable"
+    if any(grading.cup_unjudgeable for grading in graded) and any(grading.vcdr is not None for grading in graded):
+        return "the graders differ on whether the cup can be judged"
     lowest, highest = _vcdr_span(graded)
     if settings.is_dispute(highest - lowest):
         return f"the graders' vCDRs differ by {highest - lowest:.2f}"

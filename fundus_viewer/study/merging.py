@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from fundus_viewer.files import copy_aside
 from fundus_viewer.photos.miniatures import Miniature
 from fundus_viewer.study.entries import UNCHECKED, Entry
+from fundus_viewer.study.form import Form, united
 from fundus_viewer.study.saved_again import miniature_from_disk
 from fundus_viewer.study.stand_ins import readable
 from fundus_viewer.study.storage.encoding import resealed, unseal
@@ -45,6 +46,7 @@ class _Theirs(NamedTuple):
     miniatures: dict[str, Miniature]  # by fingerprint
     held_out: dict[str, bool]
     known_masks: dict[str, bool]
+    form: Form
 
     def with_work_beyond(self, known: Container[str]) -> "_Theirs":
         """Only the entries that have a revision besides these."""
@@ -72,6 +74,10 @@ def merge_from_above(study: Study, above: Study) -> int:
 
 
 def _take(study: Study, other: Study, theirs: _Theirs, is_copy: bool) -> int:
+    # Fields that only the other has come as retired ones: their answers show, and graders here are not asked.
+    form = study.settings().form
+    if (with_theirs := united([form, tuple(replace(field, retired=True) for field in theirs.form)])) != form:
+        study.set(form=with_theirs)
     with study.writing() as db:
         added = _Merge(study, db, theirs, is_copy).run()
     for model in other.models.glob("[!.]*.safetensors"):
@@ -92,12 +98,12 @@ def _read(other: Study, prefix: str = "", only_below: str = "") -> _Theirs:
         analyses = dict(db.execute("SELECT entry, record FROM analyses"))
         decided, miniatures = _decided(db), read_miniatures(db)
         db.execute("COMMIT")
-        held_out, known_masks = source.held_out(), source.known_masks()
+        held_out, known_masks, form = source.held_out(), source.known_masks(), source.settings().form
     for entry in as_stored.values():
         if entry.id in decided and entry.fingerprint not in miniatures and (made := miniature_from_disk(other, entry)):
             miniatures[entry.fingerprint] = made
     entries = {each.id: replace(each, path=prefix + each.path.removeprefix(only_below)) for each in as_stored.values()}
-    return _Theirs(entries, metadata, analyses, revisions, decided, miniatures, held_out, known_masks)
+    return _Theirs(entries, metadata, analyses, revisions, decided, miniatures, held_out, known_masks, form)
 
 
 def _decided(db: sqlite3.Connection) -> set[str]:

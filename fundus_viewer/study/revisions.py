@@ -5,22 +5,27 @@ import uuid
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from operator import attrgetter
-from typing import Literal
+from typing import Final, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from fundus_viewer.anatomy.analysis import Analysis, Eye
+from fundus_viewer.anatomy.analysis import Analysis, Eye, Quality
+from fundus_viewer.anatomy.lesions import Lesion
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.measures import DiscSize, Measurements, measure
+from fundus_viewer.anatomy.outline import Point
 from fundus_viewer.errors import FundusError
 from fundus_viewer.study.entries import Entry
+from fundus_viewer.study.form import Answers, as_answers
 
 # Each grader has a line of gradings. All adjudicators share one line, and everybody shares the facts.
 Line = Literal["grading", "adjudication", "facts"]
 # Empty until the marks are touched. Only the final rule gives "disputed"; no revision has it.
 GradingStatus = Literal["", "draft", "accepted", "corrected", "ungradable", "disputed"]
 StartedFrom = Literal["", "model", "grader"]
+FoveaVerdict = Point | Literal["out of view"]
+OUT_OF_VIEW: Final = "out of view"
 
 ACCEPTED_OR_CORRECTED = ("accepted", "corrected")
 FINAL = (*ACCEPTED_OR_CORRECTED, "ungradable")
@@ -32,8 +37,9 @@ FINDINGS = {
     "refer": "Refer",
 }
 MAX_NOTE = 1000
-VERDICTS = ("tilted", "eye", "disc_size")
-REMARKS = (*VERDICTS, "flagged", "findings", "ruled_out", "note")  # these hold at once, final or not
+VERDICTS = ("tilted", "eye", "disc_size", "quality", "fovea")
+# These hold at once, final or not.
+REMARKS = (*VERDICTS, "flagged", "findings", "lesions", "ruled_out", "answers", "note")
 
 
 class Grading(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="grading"):
@@ -44,6 +50,7 @@ class Grading(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="gradin
     marks: Marks | None = None
     stretch: float = 1.0  # the photo's, as it was known when the marks were drawn
     measurements: Measurements | None = None  # derived from those two, and never stored in a revision
+    cup_unjudgeable: bool = False  # why those marks have no cup
     first_drawn: str = ""  # those marks as adjudications know them, once their photo has been turned or resized
     started_from: StartedFrom = ""  # whose marks were on show
     model: str = ""
@@ -58,9 +65,13 @@ class Grading(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="gradin
     eye: Eye | None = None
     eye_on_show: Eye | None = None  # when it was accepted without a verdict on the eye
     disc_size: DiscSize | None = None
+    quality: Quality | None = None
+    fovea: FoveaVerdict | None = None
     flagged: bool = False
     findings: tuple[str, ...] = ()
+    lesions: tuple[Lesion, ...] = ()  # where those findings are, as far as they have been placed
     ruled_out: tuple[tuple[str, str], ...] = ()  # an adjudication's: each finding, with the grader who saw it
+    answers: Answers = ()  # to the study's own fields
     note: str = ""
     settles: tuple[str, ...] = ()  # an adjudication's: the outcomes that it ruled on
 
@@ -88,7 +99,8 @@ class Grading(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="gradin
     def redrawn(self, marks: Marks | None, stretch: float, status: GradingStatus = "draft") -> "Grading":
         """An ungradable eye, and one that is reset, have no marks."""
         drawn = replace(self, status=status, reason="", marks=marks, stretch=stretch if marks else 1.0, in_grid=False)
-        return replace(drawn, first_drawn="").measured()
+        cup_unjudgeable = self.cup_unjudgeable and marks is not None and not marks.knows("cup")
+        return replace(drawn, first_drawn="", cup_unjudgeable=cup_unjudgeable).measured()
 
     def following(self, earlier: Iterable["Grading"]) -> "Grading":
         """A draft never displaces a final grading."""
@@ -216,6 +228,8 @@ def joined_remarks(grading: Grading, forks: Sequence[Grading]) -> Grading:
         **{name: values[0] for name, values in given.items() if values},
         flagged=any(each.flagged for each in everyone),
         findings=tuple(sorted({finding for each in everyone for finding in each.findings})),
+        lesions=tuple(dict.fromkeys(lesion for each in everyone for lesion in each.lesions)),
+        answers=as_answers({name: answer for each in reversed(everyone) for name, answer in each.answers}),
         ruled_out=tuple(sorted({sighting for each in everyone for sighting in each.ruled_out})),
         note=" | ".join(dict.fromkeys(each.note for each in everyone if each.note))[:MAX_NOTE],
     )

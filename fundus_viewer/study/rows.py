@@ -16,9 +16,11 @@ from fundus_viewer.photos.photo import NO_METADATA
 from fundus_viewer.photos.tables import parse_eye
 from fundus_viewer.study.entries import Entry, name_order
 from fundus_viewer.study.facts import NO_FACTS, combined_facts, with_metadata
+from fundus_viewer.study.form import unanswered
 from fundus_viewer.study.perspective import SEES_ALL, Perspective, Viewer
 from fundus_viewer.study.proposal import Proposal, in_style, propose, propose_plainly
-from fundus_viewer.study.revisions import FINAL, Facts, Grading, Revision
+from fundus_viewer.study.remarks import FOVEA, QUALITY
+from fundus_viewer.study.revisions import ACCEPTED_OR_CORRECTED, FINAL, OUT_OF_VIEW, Facts, Grading, Revision
 from fundus_viewer.study.ruling import NO_RULING, Rule, Ruling, rule_on, with_means
 from fundus_viewer.study.settings import Settings
 from fundus_viewer.study.store import Study
@@ -176,7 +178,9 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
 
     @property
     def fovea(self) -> Point | None:
-        return self.proposal.plain.fovea if self.proposal and self.measurements else None
+        if self.measurements is None or self.grading.fovea == OUT_OF_VIEW or FOVEA in self.ruling.questions:
+            return None
+        return self.grading.fovea or (self.proposal.plain.fovea if self.proposal else None)
 
     @property
     def fovea_axis(self) -> FoveaAxis | None:
@@ -193,8 +197,15 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
 
     @property
     def quality(self) -> tuple[Quality | None, str]:
-        """With its cause."""
-        return (self.proposal.plain.quality, self.proposal.plain.quality_reason) if self.proposal else (None, "")
+        """With its cause, which only the model gives."""
+        if self.grading.quality or self.proposal is None or QUALITY in self.ruling.questions:
+            return self.grading.quality, ""
+        return self.proposal.plain.quality, self.proposal.plain.quality_reason
+
+    @property
+    def lacks_answers(self) -> bool:
+        """As an imported mask does, or an eye that was accepted before a field was required."""
+        return self.status in ACCEPTED_OR_CORRECTED and bool(unanswered(self.settings.form, self.grading.answers))
 
     @property
     def source(self) -> tuple[str, str]:

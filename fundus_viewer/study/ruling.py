@@ -59,7 +59,7 @@ def rule_on(heads: Sequence[Revision], settings: Settings) -> Ruling:
         ruling = _by_furthest(finals or gradings) if gradings else Ruling(graders=_names(adjudications))
     if not any(head.grading.has_remarks or head.grading.status == "draft" for head in heads):
         return ruling  # as for most eyes
-    grading, contested = combined_remarks(ruling.grading, gradings, adjudications)
+    grading, contested = combined_remarks(ruling.grading, gradings, adjudications, settings.form)
     drafts = [head for head in heads if head.grading.status == "draft"] if grading.status != "draft" else []
     questions = tuple(dict.fromkeys([*ruling.questions, *contested]))
     return replace(ruling, grading=grading, questions=questions, drafting=_names(drafts))
@@ -118,6 +118,7 @@ def _among_graders(heads: Sequence[Revision], settings: Settings) -> Ruling:
         finals[0],
         status=status,
         disc_missed=any(each.disc_missed for each in finals),
+        cup_unjudgeable=any(each.cup_unjudgeable for each in finals),
         in_grid=all(each.in_grid for each in finals),
         findings_unknown=not any(each.is_examined for each in finals),
     )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from fundus_viewer.errors import FundusError
+from fundus_viewer.study.form import Form
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Settings:
     profile: str = ""  # the one that this study took its start from
     model: str = ""  # empty: the shipped default
     frozen: bool = False
+    form: Form = ()  # the study's own fields
 
     def __post_init__(self) -> None:
         for name in ("vcdr_flag", "asymmetry_flag", "dispute_vcdr", "mm_per_pixel"):

@@ -9,6 +9,8 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
+
 from fundus_viewer.anatomy.analysis import Analysis
 from fundus_viewer.errors import FundusError
 from fundus_viewer.files import written_aside
@@ -120,7 +122,7 @@ class Study:
 
     def settings(self) -> Settings:
         with self.reading() as db:
-            return Settings(**properties.read(db, [field.name for field in fields(Settings)]))
+            return msgspec.convert(properties.read(db, [field.name for field in fields(Settings)]), Settings)
 
     def perspective(self, viewer: Viewer = SEES_ALL) -> Perspective:
         """Without a style; `Teaching` gives that."""

@@ -16,7 +16,7 @@ from fundus_viewer.errors import FundusError
 from fundus_viewer.exchange import tables
 from fundus_viewer.exchange.coco import write_coco
 from fundus_viewer.exchange.columns import Context
-from fundus_viewer.exchange.pictures import disc_box, draw_marks, shareable_picture, write_picture
+from fundus_viewer.exchange.pictures import disc_box, draw_lesions, draw_marks, shareable_picture, write_picture
 from fundus_viewer.exchange.pseudonyms import Pseudonyms
 from fundus_viewer.photos import scanning
 from fundus_viewer.photos.masks import MaskError
@@ -25,6 +25,7 @@ from fundus_viewer.photos.reading import is_dicom_file
 from fundus_viewer.progress import Progress, Reporter, silent
 from fundus_viewer.study.agreement import agreements
 from fundus_viewer.study.folders import Folder
+from fundus_viewer.study.form import united
 from fundus_viewer.study.patients import Patients, owner
 from fundus_viewer.study.revisions import Revision, in_force
 from fundus_viewer.study.rows import Row, row_of_one_grading
@@ -63,6 +64,7 @@ class _Export:
         elif folder.subfolder_studies:
             rows = list(_with_unique_ids(rows))
         self._rows, self._patients = rows, Patients(rows)
+        self._form = united(study.settings().form for study in folder.studies)
         self._measured = [row for row in rows if row.measurements]
         self._masks: dict[str, str] = {}  # the names of those that were written, by row id
         self._problems: list[str] = []
@@ -81,16 +83,17 @@ class _Export:
             self._for_each_eye("Writing DICOM", targets.dicom, self._write_dicom)
         if targets.reports:
             self._write_patient_reports(targets.reports)
+        context = Context(self._patients, self._masks, self._form)
         if targets.csv:
-            tables.write_report(targets.csv, self._rows, Context(self._patients, self._masks))
+            tables.write_report(targets.csv, self._rows, context)
         if targets.xlsx:
-            tables.write_report_for_excel(targets.xlsx, self._rows, Context(self._patients, self._masks))
+            tables.write_report_for_excel(targets.xlsx, self._rows, context)
         if targets.gradings:
-            tables.write_report(targets.gradings, self._gradings(), Context(Patients([]), {}))
+            tables.write_report(targets.gradings, self._gradings(), Context(Patients([]), {}, self._form))
         if targets.audit:
             tables.write_audit(targets.audit, self._revisions())
         if targets.dictionary:
-            tables.write_dictionary(targets.dictionary)
+            tables.write_dictionary(targets.dictionary, self._form)
         if targets.coco:
             write_coco(targets.coco, ((row, marks) for row in self._measured if (marks := row.marks)))
         if targets.summary:
@@ -126,6 +129,7 @@ class _Export:
             picture = shareable_picture(photo, box, OVERLAY_SIDE, marks.disc)
         else:
             picture = photo.cut(box, OVERLAY_SIDE, OVERLAY_SIDE)
+        draw_lesions(picture, box, row.grading.lesions, marks.disc)
         draw_marks(picture, box, marks)
         return picture
 
@@ -192,7 +196,7 @@ class _Export:
         by_entry = defaultdict(list)
         for study in self._folder.studies:
             for revision in study.revisions():
-                shared = self._pseudonyms.revision(study.home, revision) if self._pseudonyms else revision
+                shared = self._pseudonyms.revision(study.home, revision, self._form) if self._pseudonyms else revision
                 by_entry[study.home + revision.entry].append(shared)
         return ((row, each) for row in self._rows for each in row.perspective.viewer.sees(by_entry[row.entry.key]))
 

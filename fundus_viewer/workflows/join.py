@@ -7,6 +7,7 @@ from fundus_viewer.progress import Progress, Reporter, silent
 from fundus_viewer.study import locating
 from fundus_viewer.study.backups import back_up
 from fundus_viewer.study.folders import Folder
+from fundus_viewer.study.form import united
 from fundus_viewer.study.opening import absorb, open_study, take_over_settings
 from fundus_viewer.study.settings import Settings
 from fundus_viewer.study.store import Study
@@ -75,6 +76,7 @@ def _joined_settings(folder: Folder) -> Settings:
         _leader(folder).settings(),
         masked=any(settings.masked for settings in each_one),
         hide_model=any(settings.hide_model for settings in each_one),
+        form=united(settings.form for settings in [_leader(folder).settings(), *each_one]),
         mm_per_pixel=scales.pop() if len(scales) == 1 else 0.0,
     )
 

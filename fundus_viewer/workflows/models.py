@@ -17,6 +17,8 @@ from fundus_viewer.vision.model_file import Description, ModelError, Role, read_
 
 _COMPARED = ("cup Dice", "vCDR error", "disc Dice", "tilt Brier score")  # the most telling first
 
+AGAINST_PARENT = "parent → this, on the same eyes"
+
 
 class Adaptation(Struct, frozen=True, kw_only=True):
     """What a retrained model's file says of its training. Pictures and labels are known by digests alone."""
@@ -51,7 +53,7 @@ def model_table(study: Study | None) -> list[list[str]]:
     settings = study.settings() if study else Settings()
     active = settings.model or models[find_model(None)].id
     active_state = "frozen" if settings.frozen else "active"
-    table = [["model", "state", "parent", "date", "eyes", "parent → this, on the same eyes"]]
+    table = [["model", "state", "parent", "date", "eyes", AGAINST_PARENT]]
     for model in models.values():
         state = active_state if model.id == active else ""
         day, _, _ = model.created.partition("T")

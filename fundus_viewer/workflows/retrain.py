@@ -31,6 +31,9 @@ MASKED = (
     "The study is masked, and a model retrained on one grader's work would carry their style to the next. "
     "The study's lead can overrule this, with the box “Retrain although the study is masked”, or --overrule-masking."
 )
+_FROZEN = "The study's model is frozen. Unfreeze it under Models to retrain."
+_BETTER = "The retrained model is now in use. On eyes that it had not learned from, it came closer to your graders."
+_NO_BETTER = "The model stays as it is, since the retrained one was not clearly better. More corrected eyes may help."
 _PATIENTS_UNKNOWN = "Some patients are unknown, so only near-duplicate photos were kept together in a fold."
 
 
@@ -42,6 +45,11 @@ class RunResult:
     notes: list[str] = field(default_factory=list)
     question: str = ""  # a digest of all that the verdict depends on
     corrected: int = 0  # eyes in the queue
+    in_plain_words: str = ""  # where the message uses our own terms
+
+    @property
+    def headline(self) -> str:
+        return self.in_plain_words or self.message
 
     @property
     def table(self) -> list[list[str]]:
@@ -68,7 +76,9 @@ def retrain(
     """Only `study` changes, and only as the very last step."""
     settings = study.settings()
     if settings.frozen:
-        return RunResult(f"The study's model is frozen at {settings.model}. Unfreeze it to retrain.")
+        return RunResult(
+            f"The study's model is frozen at {settings.model}. Unfreeze it to retrain.", in_plain_words=_FROZEN
+        )
     if any(each.settings().masked for each in [study, *others]) and not overrule_masking:
         return RunResult(MASKED)
     parent = read_model(study_model(study, model))
@@ -79,12 +89,13 @@ def retrain(
         return RunResult(ready.message)
     new_labels = _new_labels(parent.description, rows, ready)
     if not new_labels:
-        return RunResult(f"{parent.description.id} has learned from these labels already. Review more eyes first.")
+        nothing_new = "has learned from these labels already. Review more eyes first."
+        return RunResult(f"{parent.description.id} {nothing_new}", in_plain_words=f"The model {nothing_new}")
     of_a_paper = [role for role in new_labels if not parent.description.networks[role].can_be_retrained]
     left_alone = [f"The {role} of {parent.description.id} is a paper's, which is not retrained." for role in of_a_paper]
     new_labels = {role: digest for role, digest in new_labels.items() if role not in of_a_paper}
     if not new_labels:
-        return RunResult(" ".join(left_alone))
+        return RunResult(" ".join(left_alone), in_plain_words="A paper's model cannot be retrained.")
     examples, notes = _readable(examples, report)
     notes += left_alone
     if not all(example.patient for example in examples):
@@ -99,13 +110,16 @@ def retrain(
     figures = {name: pair for verdict in run.verdicts for name, pair in verdict.figures.items()}
     why = "; ".join(verdict.why for verdict in run.verdicts)
     corrected = sum(row.status == "corrected" for row in rows)
-    result = RunResult(f"The old model stays: {why}.", "", figures, notes, question, corrected)
+    result = RunResult(f"The old model stays: {why}.", "", figures, notes, question, corrected, _NO_BETTER)
     now = study.settings()
     if now.frozen or now.model != settings.model:
-        return replace(result, message="The old model stays: the study's model was changed or frozen during the run.")
+        changed = "The old model stays: the study's model was changed or frozen during the run."
+        return replace(result, message=changed, in_plain_words="")
     if run.learned:
         adapted = _write_adapted(study, parent.description, run, new_labels, figures)
-        result = replace(result, message=f"{adapted.id} is now active: {why}.", model=adapted.id)
+        result = replace(
+            result, message=f"{adapted.id} is now active: {why}.", model=adapted.id, in_plain_words=_BETTER
+        )
         activate(study, adapted)
     study.set(last_run=result)
     return result
@@ -210,5 +224,5 @@ def _draw_comparison(path: Path, run: "Run") -> None:
         assert truth is not None
         for label, case in (("old", trial.old), ("new", trial.new)):
             picture = overlay(photo, disc_box(truth.disc, 1.4), 190, case.analysis.marks, reference=truth)
-            pictures.append(captioned(picture, f"{label}  Dice {case.overlap:.3f}"))
+            pictures.append(captioned(picture, f"{label}: {case.overlap:.0%} overlap"))
     write_picture(path, tiled(pictures, columns=4))

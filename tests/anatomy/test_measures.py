@@ -8,7 +8,7 @@ from fundus_viewer.anatomy.measures import (
     disc_size,
     isnt_holds,
     measure,
-    nasal_and_temporal,
+    rims_in_isnt_order,
     torsion,
 )
 from fundus_viewer.anatomy.outline import Outline
@@ -43,7 +43,7 @@ def test_a_cup_that_misses_the_centre():
 def test_isnt_and_angles_depend_on_the_eye():
     shape = with_cup(-4, -2, 60, 40)  # towards the image's left and top
     assert (isnt_holds(shape, "OD"), isnt_holds(shape, "OS"), isnt_holds(shape, None)) == (True, False, None)
-    nasal, temporal = nasal_and_temporal(shape, "OD")
+    _, _, nasal, temporal = rims_in_isnt_order(shape, "OD")
     assert nasal > temporal
     assert [anatomical_angle(a, "OD") for a in (180, 90, 0, 270)] == [0, 90, 180, 270]
 

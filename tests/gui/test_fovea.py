@@ -12,7 +12,7 @@ def test_one_click_adopts_the_disc_size_that_the_fovea_suggests(sit_down, tmp_pa
     before = report(tmp_path / "photos")["eye.png"]
     assert (before["disc_size_source"], before["quality"]) == ("assumed", "good")
     assert float(before["fovea_angle"]) == pytest.approx(7, abs=3)
-    button = grader.screen.panel.adopt_size
+    button = grader.screen.panel.readings.adopt_size
     assert before["disc_size_estimate"] in button.text()
     qtbot.mouseClick(button, LEFT)
     wait(lambda: report(tmp_path / "photos")["eye.png"]["disc_size_source"] == "grader")

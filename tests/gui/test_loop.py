@@ -77,7 +77,7 @@ def test_the_sample_opens_from_the_welcome_screen(sit_down, qtbot):
     grader = sit_down()
     qtbot.mouseClick(grader.window.findChild(Welcome).sample, LEFT)
     grader.wait_for_outlines()
-    assert grader.screen.panel.eye.text() == "Left eye (OS)"
+    assert grader.screen.panel.headline.eye.text() == "Left eye (OS)?"
 
 
 def test_a_dropped_folder_opens_and_becomes_recent(sit_down, folder, clinic):

@@ -27,11 +27,11 @@ def test_after_a_few_drags_the_panel_the_ghost_and_the_list_show_the_style(sit_d
         plain = grader.session.shown.proposal.plain.marks
         gap = 0.75 * plain.cup.radii.mean() - grader.marks.cup.radii.mean()
         grader.drag_edge("cup", 0, (min(gap, -1.5), 0), modifiers=SHIFT)
-        assert not panel.style_note.isVisible()
+        assert not panel.headline.style_note.isVisible()
         grader.press("Return")
     row = grader.session.row
-    assert panel.style_note.isVisible() and "adjusted to 4 of your eyes" in panel.style_note.text()
-    assert panel.range.text() == "90% range {:.2f} to {:.2f}".format(*row.vcdr_range)
+    assert panel.headline.style_note.isVisible() and "adjusted to 4 of your eyes" in panel.headline.style_note.text()
+    assert panel.headline.range.text() == "90% range {:.2f} to {:.2f}".format(*row.vcdr_range)
     assert grader.vcdr < row.model_vcdr - 0.06 and grader.view.scene.plain.vcdr == row.model_vcdr
     last = grader.session.listing.order[-1]
     wait(lambda: grader.session.listing.rows[last].style == row.style)

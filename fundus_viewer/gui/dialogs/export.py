@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QMessageBox, QW
 
 from fundus_viewer.gui.background.controller import StudyController
 from fundus_viewer.gui.dialogs.waiting import wait_for
-from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, label, tell
+from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, label, named, tell
 from fundus_viewer.workflows.export import export_and_count
 from fundus_viewer.workflows.export_targets import Targets
 
@@ -38,7 +38,7 @@ class ExportDialog(Dialog):
             self.boxes[name].setChecked(True)
         self.pseudonyms = QCheckBox("For sharing: pseudonyms, and no notes, dates or margins")
         self.pseudonyms.toggled.connect(self._share)
-        self.folder = QLineEdit(self._usual_folder(shared=False))
+        self.folder = named(QLineEdit(self._usual_folder(shared=False)), "Export to")
         self._key_note = label(role="muted", wrap=True)
         self.lay_out(
             hbox(label("To"), self.folder, button("Choose…", self._choose)),

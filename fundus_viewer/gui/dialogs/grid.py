@@ -18,7 +18,9 @@ from fundus_viewer.review.loading import LoadedEye
 from fundus_viewer.study.rows import Row, load_proposal
 from fundus_viewer.style.style import Style
 
-COLUMNS, ROWS, SIDE = 6, 3, 168
+COLUMNS, ROWS, SIDE = 6, 3, 168  # at most
+TILE = QSize(SIDE + 12, SIDE + 28)
+_AROUND_THE_TILES = QSize(40, 70)
 
 
 class Tile(QToolButton):
@@ -29,7 +31,8 @@ class Tile(QToolButton):
         self.eye: LoadedEye | None = None
         self.setCheckable(True)
         self.setIconSize(QSize(SIDE, SIDE))
-        self.setFixedSize(SIDE + 12, SIDE + 28)
+        self.setFixedSize(TILE)
+        self.setAccessibleName("Accept this eye")
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
         self.setStyleSheet(
             f"QToolButton {{ border: 2px solid {theme.SURFACE}; color: {theme.MUTED}; }}"
@@ -67,11 +70,13 @@ class GridDialog(Dialog):
         self._seen: set[str] = set()
         self._styles: dict[str, Style] = {}  # of the page on show, by the entry's key
         self._awaited = 0
-        self.tiles = [Tile() for _ in range(COLUMNS * ROWS)]
+        room = self.size() - _AROUND_THE_TILES
+        columns, rows = min(room.width() // TILE.width(), COLUMNS), min(room.height() // TILE.height(), ROWS)
+        self.tiles = [Tile() for _ in range(columns * rows)]
         grid = QGridLayout()
         grid.setSpacing(2)
         for number, tile in enumerate(self.tiles):
-            grid.addWidget(tile, number // COLUMNS, number % COLUMNS)
+            grid.addWidget(tile, number // columns, number % columns)
             tile.toggled.connect(self._count)
         self._note = label(role="muted")
         self.accept_all = button("", self._accept_page, "primary")
@@ -124,7 +129,7 @@ class GridDialog(Dialog):
 
     def _accept_page(self) -> None:
         self._session.accept_in_grid([tile.eye for tile in self.tiles if tile.eye and tile.isChecked()], self._styles)
-        self._controller.noticed.emit("Accepted in the grid. Ctrl+Z on the photo takes the last screenful back.")
+        self._controller.noticed.emit("Accepted in the grid. Undo takes the last screenful back.")
         self._next_page()
 
 

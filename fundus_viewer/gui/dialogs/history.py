@@ -21,7 +21,7 @@ class HistoryDialog(Dialog):
         super().__init__(parent, "History", 1040, 440)
         self._session = controller.session
         self._revisions: list[Revision] = []
-        self.table, self._view = Table(), PhotoView(DisplayOptions(inset=False))
+        self.table, self._view = Table("Revisions"), PhotoView(DisplayOptions(inset=False))
         self._view.setFixedWidth(340)
         self.table.selectionModel().currentRowChanged.connect(self._preview)
         self.restore = button("Restore this revision", self._restore, "primary")

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 from fundus_viewer.anatomy.outline import Pixels
 from fundus_viewer.gui.background.controller import StudyController
 from fundus_viewer.gui.dialogs.waiting import wait_for
-from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, label, tell, to_image, vbox
+from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, label, named, tell, to_image, vbox
 from fundus_viewer.gui.widgets.table import Table
 from fundus_viewer.wording import counted, joined
 from fundus_viewer.workflows.import_masks import FAR_FROM_THE_DISC, ImportOptions, import_masks
@@ -28,7 +28,7 @@ class ImportDialog(Dialog):
         self._controller, self._parent, self._masks = controller, parent, masks
         self._options = ImportOptions(device=controller.device)
         self._results: list[ImportResult] = []
-        self.table, self.picture, self.counts = Table(), label(), label()
+        self.table, self.picture, self.counts = Table("Outlines to import"), label(), label()
         self.table.selectionModel().currentRowChanged.connect(self._show_selected)
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.picture.setFixedSize(PICTURE_SIDE, PICTURE_SIDE)
@@ -37,7 +37,7 @@ class ImportDialog(Dialog):
         self.cause.setFixedWidth(PICTURE_SIDE)
         self.anywhere = QCheckBox("Also store outlines that lie far from the model's disc")
         self.anywhere.clicked.connect(lambda ticked: self._preview(replace(self._options, anywhere=ticked)))
-        self.expert = QComboBox(placeholderText="Choose an expert")
+        self.expert = named(QComboBox(placeholderText="Choose an expert"), "Expert")
         self.expert.activated.connect(lambda: self._preview(replace(self._options, expert=self.expert.currentData())))
         self.store = button("Store", self._store, "primary")
         for widget in (self.anywhere, self.expert):

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QWidget
 
 from fundus_viewer.errors import FundusError
 from fundus_viewer.gui.background.controller import StudyController
-from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, label
+from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, label, named
 from fundus_viewer.gui.widgets.table import Table
 from fundus_viewer.photos.spreadsheets import UnknownEncoding
 from fundus_viewer.study.identities import Identities, Identity, from_list, from_pattern
@@ -52,16 +52,16 @@ class PatientsDialog(Dialog):
         self._list: Path | None = None
         self._found = _NOTHING
         self._asked = 0
-        self.pattern = QLineEdit(placeholderText="{patient}_{eye}_{visit}")
+        self.pattern = named(QLineEdit(placeholderText="{patient}_{eye}_{visit}"), "Pattern of the file names")
         self.pattern.textEdited.connect(lambda: self.read(None))
-        self._dates = QComboBox()
+        self._dates = named(QComboBox(), "Order of the dates")
         self._dates.addItems(list(_DATE_ORDERS))
         self._dates.activated.connect(lambda: self.read(self._list))
-        self.encoding = QComboBox(placeholderText="The list's encoding")
+        self.encoding = named(QComboBox(placeholderText="The list's encoding"), "The list's encoding")
         self.encoding.addItems(list(_ENCODINGS))
         self.encoding.activated.connect(lambda: self.read(self._list))
         self.encoding.hide()
-        self.table, self.message = Table(), label(wrap=True)
+        self.table, self.message = Table("Photos"), label(wrap=True)
         self.apply = button("Apply", self._apply, "primary")
         self.lay_out(
             hbox(label("File names"), self.pattern, button("Or a list…", self._choose), self.encoding, self._dates),

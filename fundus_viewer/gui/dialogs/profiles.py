@@ -7,7 +7,8 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
 from fundus_viewer.gui.background.controller import StudyController
-from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, confirm, hbox, label
+from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, confirm, hbox, label, named
+from fundus_viewer.gui.widgets.compact import Details
 from fundus_viewer.gui.widgets.table import Table
 from fundus_viewer.study.outbox import Outbox
 from fundus_viewer.vision.model_file import SUFFIX
@@ -24,11 +25,12 @@ class ProfilesDialog(Dialog):
     def __init__(self, parent: QWidget, controller: StudyController) -> None:
         super().__init__(parent, "Profiles", 680, 380)
         self._controller, self._study = controller, controller.study
-        self.table, self.message = Table(), label(role="muted", wrap=True)
-        self.name = QLineEdit(placeholderText="Name, such as Room 2", maxLength=profiles.MAX_NAME)
+        self.table, self.message = Table("Profiles"), label(role="muted", wrap=True)
+        self.name = named(QLineEdit(placeholderText="Name, such as Room 2", maxLength=profiles.MAX_NAME), "Name")
+        self.table.hide_behind(details := Details(), "model")
         if used := controller.session.settings.profile:
             self.name.setText(used.rpartition(" (")[0])
-            self.message.setText(f"This study started from {used}.")
+            self.message.setText(f"This study started from “{self.name.text()}”.")
         self.save = button("Save from this study", self._save, "primary")
         self.use = button("Use in this study", self._use)
         self._for_selected = [self.use, button("Export…", self._export), button("Remove…", self._remove)]
@@ -36,6 +38,7 @@ class ProfilesDialog(Dialog):
             label(_ABOUT, wrap=True),
             hbox(self.name, self.save),
             self.table,
+            details,
             self.message,
             hbox(*self._for_selected, button("Import…", self._import), STRETCH, button("Close", self.reject)),
         )

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QWidget
 
 from fundus_viewer.gui.background.controller import StudyController
-from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, label
+from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, label, named
 
 _NUMBERS = {
     "vcdr_flag": "Flag a vCDR from",
@@ -29,7 +29,7 @@ class SettingsDialog(Dialog):
         self.numbers["mm_per_pixel"].setSpecialValueText("unknown")
         for name, box in self.numbers.items():
             box.setValue(getattr(settings, name))
-            form.addRow(label(_NUMBERS[name]), box)
+            form.addRow(label(_NUMBERS[name]), named(box, _NUMBERS[name]))
         self.switches = {name: QCheckBox(text) for name, text in _SWITCHES.items()}
         for name, switch in self.switches.items():
             switch.setChecked(getattr(settings, name))

@@ -11,13 +11,14 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QLabel, QScrollArea,
 from fundus_viewer.exchange import readout
 from fundus_viewer.gui.background.controller import StudyController
 from fundus_viewer.gui.widgets import theme
-from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, holder, label, to_image, vbox
+from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, holder, label, named, to_image, vbox
 from fundus_viewer.gui.widgets.plot import Plot
 from fundus_viewer.review.visits import Visit, aligned_visits
 from fundus_viewer.study.patients import runs_of_one_source, visit_position
 from fundus_viewer.study.rows import Row
 
 LARGE, SMALL = 350, 170
+TALL_ENOUGH = 670  # for the large picture
 FLICKER_MILLISECONDS = 450
 
 
@@ -28,11 +29,13 @@ class VisitsDialog(Dialog):
         self._strip = hbox()
         scroll = QScrollArea(widgetResizable=True)
         scroll.setFrameShape(QFrame.Shape.NoFrame)
+        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroll.setFixedHeight(SMALL + 64)
         scroll.setWidget(holder(self._strip))
         self.flicker, self._showing = QLabel("Aligning…"), label()
-        self.flicker.setFixedSize(LARGE, LARGE)
-        self.pair = QComboBox(), QComboBox()
+        self._side = LARGE if self.height() >= TALL_ENOUGH else SMALL
+        self.flicker.setFixedSize(self._side, self._side)
+        self.pair = named(QComboBox(), "First visit"), named(QComboBox(), "Second visit")
         self._turns = cycle(self.pair)
         self._outlined = QCheckBox("Outlines")
         self._timer = QTimer(self, interval=FLICKER_MILLISECONDS)
@@ -87,7 +90,7 @@ class VisitsDialog(Dialog):
 
     def _flick(self) -> None:
         visit = self.visits[next(self._turns).currentIndex()]
-        self.flicker.setPixmap(self._pixmap(visit, LARGE, self._outlined.isChecked()))
+        self.flicker.setPixmap(self._pixmap(visit, self._side, self._outlined.isChecked()))
         self._showing.setText(
             readout.visit_text(visit.row) + ("" if visit.on_vessels else ": vessels do not match; aligned on the disc")
         )

@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu, QMenuBar
 
-from fundus_viewer.gui.menus import outline_menu, review_menu, study_menu, view_menu
+from fundus_viewer.gui.menus import context_menus, outline_menu, review_menu, study_menu, view_menu
 from fundus_viewer.gui.menus.command import Command
 from fundus_viewer.gui.screen.grading_screen import GradingScreen
 
@@ -34,6 +34,9 @@ class StudyMenus(QObject):
                 if command.text:
                     menu.addAction(self.actions[command.name])
         screen.command_requested.connect(self.trigger)
+        screen.view.menu_requested.connect(partial(context_menus.show_on_photo, screen, self.actions))
+        screen.photo_list.menu_requested.connect(partial(context_menus.show_in_list, screen, self.actions))
+        screen.editor.tool_changed.connect(self._mirror)
         self._waiting: list[Command] = []  # for the photo of the current eye
         self._has_refused = False
         screen.session.leaving.connect(self._drop_waiting)
@@ -60,7 +63,7 @@ class StudyMenus(QObject):
 
     def _run(self, command: Command, checked: bool = False) -> None:
         if not QApplication.activePopupWidget():  # or the key was meant for an open menu
-            self._screen.panel.save_note()
+            self._screen.panel.save_typed()
             self._screen.view.setFocus()
             if command.finishes_drag:
                 self._screen.view.finish_drag()
@@ -93,6 +96,7 @@ class StudyMenus(QObject):
 
     def _mirror(self) -> None:
         is_restricted = bool(self._screen.session.viewer.restrictions)
+        has_an_eye = self._screen.session.row is not None
         for commands in MENUS.values():
             for command in commands:
                 action = self.actions[command.name]
@@ -100,5 +104,5 @@ class StudyMenus(QObject):
                     action.setChecked(command.checked(self._screen))
                 if command.visible:
                     action.setVisible(command.visible(self._screen))
-                if command.lead_only:
-                    action.setEnabled(not is_restricted)
+                needs_an_eye = command.while_loading != "act"
+                action.setEnabled(not (command.lead_only and is_restricted) and (has_an_eye or not needs_an_eye))

@@ -12,10 +12,9 @@ from fundus_viewer.gui.menus.command import Command
 from fundus_viewer.gui.screen.grading_screen import GradingScreen
 from fundus_viewer.review import decisions
 from fundus_viewer.review.shown_eye import ShownEye
-from fundus_viewer.study.remarks import EYE, TILT
+from fundus_viewer.study.form import unanswered
 from fundus_viewer.study.revisions import FINDINGS
-
-_KEYS = {TILT: "T", EYE: "E"}
+from fundus_viewer.wording import capitalised
 
 
 def accept(screen: GradingScreen) -> None:
@@ -23,14 +22,17 @@ def accept(screen: GradingScreen) -> None:
     if screen.editor.tool.takes_enter:
         screen.editor.confirm(screen.view.visible_box())
     elif session.editable and (due := session.editable.verdicts_due):
-        screen.say(" ".join(f"{question.capitalize()}: give your verdict with {_KEYS[question]}." for question in due))
+        screen.say(f"{capitalised('; '.join(due))}: give your verdict first.")
+    elif session.editable and session.editable.can_be_accepted and (fields := session.editable.answers_due):
+        screen.say(f"Required first: {', '.join(field.label for field in fields)}.")
+        screen.panel.ask_for(fields[0])
     elif not session.decide_and_go_on(decisions.accept):
         screen.say("There are no outlines to accept yet.")
     elif session.current == before:
         if unreviewed := session.listing.awaiting:
             screen.say(f"That was the last in the list. N goes to the {unreviewed} unreviewed.")
         else:
-            screen.say("Every eye is reviewed. Ctrl+E exports.")
+            screen.say("Every eye is reviewed. Export saves the report.")
 
 
 def go_to_unreviewed(screen: GradingScreen) -> None:
@@ -56,6 +58,8 @@ def ask_why_ungradable(screen: GradingScreen) -> None:
 def open_grid(screen: GradingScreen) -> None:
     if screen.session.viewer.hide_model or screen.session.adjudicating:
         screen.say("The grid accepts the model's proposals, which are not on show now.")
+    elif unanswered(screen.session.settings.form, answers=()):
+        screen.say("The grid cannot accept eyes in this study, since each has required fields to fill in.")
     else:
         GridDialog(screen, screen.controller).open()
 

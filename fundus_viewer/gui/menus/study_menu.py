@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 from fundus_viewer.gui.background.controller import StudyController
 from fundus_viewer.gui.dialogs.agreement import AgreementDialog
 from fundus_viewer.gui.dialogs.export import ExportDialog
+from fundus_viewer.gui.dialogs.form import FormDialog
 from fundus_viewer.gui.dialogs.importing import ImportDialog
 from fundus_viewer.gui.dialogs.patients import PatientsDialog
 from fundus_viewer.gui.dialogs.profiles import ProfilesDialog
@@ -112,6 +113,7 @@ COMMANDS = [
         lead_only=True,
     ),
     Command("agreement", "Agreement…", (), _opens(AgreementDialog), lead_only=True),
+    Command("form", "The study's own fields…", (), _opens(FormDialog), lead_only=True),
     Command("settings", "Settings…", (), _opens(SettingsDialog), lead_only=True),
     Command(
         "lead",

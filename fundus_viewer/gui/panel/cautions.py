@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from fundus_viewer.exchange import readout
 from fundus_viewer.review.shown_eye import ShownEye
-from fundus_viewer.study.revisions import FINDINGS, same_grader
+from fundus_viewer.study.revisions import FINDINGS, OUT_OF_VIEW, Grading, same_grader
 from fundus_viewer.study.rows import Row
+from fundus_viewer.wording import joined
 
 
 def cautions(row: Row, final: Row, shown: ShownEye | None, warnings: Sequence[str]) -> Iterator[str]:
@@ -23,8 +24,10 @@ def cautions(row: Row, final: Row, shown: ShownEye | None, warnings: Sequence[st
     if row.eye_warning:
         yield f"Check the eye: {row.eye_warning}."
     yield from (f"{warning.capitalize()}." for warning in warnings)
-    if row.measurements and row.vcdr is None:
-        yield "The cup is unknown: W draws it, 0 marks it absent."
+    if row.measurements and row.vcdr is None and not row.grading.cup_unjudgeable:
+        yield "The cup is not outlined. Draw it, or right-click the photo to say that there is none."
+    if "refer" in final.grading.findings:
+        yield "Marked for referral."
 
 
 def _on_graders(shown: ShownEye) -> Iterator[str]:
@@ -40,6 +43,17 @@ def _on_graders(shown: ShownEye) -> Iterator[str]:
             yield f"{grader} has a draft pending."
     for head in shown.others_heads:
         if findings := head.grading.findings:
-            yield f"{head.grader} marked: {', '.join(FINDINGS.get(name, name).lower() for name in findings)}."
+            places = {name: readout.places_text(name, head.grading.lesions, shown.final_row) for name in findings}
+            marked = (joined(" ", FINDINGS.get(name, name).lower(), place) for name, place in places.items())
+            yield f"{head.grader} marked: {'; '.join(marked)}."
+        if shown.line == "adjudication" and (given := _verdicts_of(head.grading, shown)):
+            yield f"{head.grader}: {given}."
         if head.grading.note:
             yield f"{head.grader} noted: {head.grading.note}"
+
+
+def _verdicts_of(grading: Grading, shown: ShownEye) -> str:
+    """Those that neither the photo nor the bar above it shows."""
+    quality = f"{grading.quality} quality" if grading.quality else ""
+    fovea = "the fovea is out of view" if grading.fovea == OUT_OF_VIEW else ""
+    return joined("; ", quality, fovea, readout.answers_text(grading.answers, shown.perspective.settings.form))

@@ -43,6 +43,8 @@ class DisplayOptions:
     brightness: int = 0
     heatmap: bool = False
     heatmap_opacity: float = 0.6
+    axes: bool = False
+    stereo: bool = True
     calipers: bool = False
     ghost: bool = False
     inset: bool = True
@@ -57,9 +59,12 @@ class DisplayOptions:
         self.brightness = min(max(self.brightness + steps, -BRIGHTNESS_STEPS), BRIGHTNESS_STEPS)
 
 
-def heat_colours(heatmap: Heatmap) -> Pixels:
+def heat_picture(heatmap: Heatmap) -> Pixels:
+    return heat_colours(cv2.resize(heatmap.values, (160, 160), interpolation=cv2.INTER_CUBIC))
+
+
+def heat_colours(heat: np.ndarray) -> Pixels:
     """RGBA; what is cold is clear."""
-    heat = cv2.resize(heatmap.values, (160, 160), interpolation=cv2.INTER_CUBIC)
     colours = cv2.cvtColor(cv2.applyColorMap(heat, cv2.COLORMAP_VIRIDIS), cv2.COLOR_BGR2RGB)
     opacity = np.minimum(heat.astype(int) * 2, 255)
     return np.dstack([colours, opacity]).astype(np.uint8)

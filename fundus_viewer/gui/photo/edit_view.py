@@ -1,7 +1,7 @@
 """The photo that the grader edits: passes the mouse on to the editor, and shows the tool's state."""
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QWheelEvent
 
 from fundus_viewer.anatomy import edits
@@ -11,15 +11,19 @@ from fundus_viewer.gui.photo import overlays
 from fundus_viewer.gui.photo.display import DisplayOptions
 from fundus_viewer.gui.photo.photo_view import PhotoView, wheel_factor
 from fundus_viewer.review.editor import Editor
+from fundus_viewer.review.tools.draw import DrawTool
+from fundus_viewer.review.tools.ellipse import EllipseTool, fitted_ellipses
 from fundus_viewer.review.tools.pull import PullTool, nearest_outline
-from fundus_viewer.review.tools.tool import Grip
+from fundus_viewer.review.tools.tool import Grip, Tool
 
 GRAB_PIXELS = 28
 CLICK_PIXELS = 3
+HINTED_RAY = 80  # at one o'clock
 
 
 class EditView(PhotoView):
     pressed = Signal()
+    menu_requested = Signal(QPoint)  # on the screen
     drag_missed = Signal()  # it was over before its photo had loaded
 
     def __init__(self, editor: Editor, display: DisplayOptions) -> None:
@@ -27,12 +31,18 @@ class EditView(PhotoView):
         self._editor, self._tool = editor, editor.tool
         self._click_from: QPointF | None = None  # where the button went down, while this may still be a click
         self._hover: Point | None = None
+        self.hint = ""  # for a newcomer
         self._is_waiting = False
         self._early_press: tuple[QPointF, Grip] | None = None
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         editor.changed.connect(self._mirror)
+
+    @property
+    def tolerance(self) -> float:
+        """From how far an outline is taken, in the photo's pixels."""
+        return GRAB_PIXELS / self.zoom
 
     def wait_for_photo(self) -> None:
         self._is_waiting, self._early_press = True, None
@@ -53,25 +63,36 @@ class EditView(PhotoView):
 
     def forget_hover(self) -> None:
         self._hover = None
+        self._editor.hover(None, self.tolerance)
         self.update()
 
     def caption(self) -> str:
-        return self._editor.tool.guidance or self.scene.caption
+        is_at_work = self._editor.tool.is_brief or self._editor.tool.preview is not None
+        return "" if is_at_work else self.scene.caption
 
     def shown_marks(self) -> Marks | None:
         return self._editor.tool.preview or self.scene.marks
 
     def active_mark(self) -> str:
-        return self._editor.options.mark
+        return self._editor.hovered_outline or self._editor.options.mark
 
     def paint_overlays(self, painter: QPainter) -> None:
-        tool = self._editor.tool
-        if isinstance(tool, PullTool) and not tool.is_dragging and self._hover and self.scene.marks:
-            self._paint_reach(painter, self.scene.marks, self._hover)
+        tool, marks = self._editor.tool, self.shown_marks()
+        if (
+            isinstance(tool, PullTool)
+            and not tool.is_dragging
+            and self._hover
+            and marks
+            and not self._editor.hovered_spot
+        ):
+            self._paint_reach(painter, marks, self._hover)
         super().paint_overlays(painter)
+        if isinstance(tool, EllipseTool) and marks:
+            self._paint_handles(painter, marks)
         if tool.clicks:
-            colour = QColor(*KINDS[self.active_mark()].colour)
-            overlays.draw_dots(painter, self.to_screen(np.array(tool.clicks)), colour, radius=4)
+            self._paint_clicks(painter, tool)
+        if self.hint and isinstance(tool, PullTool) and not tool.is_dragging and marks:
+            overlays.draw_hint(painter, self.to_screen((marks.cup or marks.disc).points[HINTED_RAY]), self.hint)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._editor.tool.is_dragging:  # with another button
@@ -89,6 +110,7 @@ class EditView(PhotoView):
         self._hover = self.to_photo(event.position())
         if not self._editor.tool.is_dragging:
             super().mouseMoveEvent(event)
+            self._editor.hover(self._hover, self.tolerance)
             self.update()
         elif not self._is_click(event):
             self._click_from = None
@@ -96,6 +118,7 @@ class EditView(PhotoView):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
+        is_right_click = event.button() == Qt.MouseButton.RightButton and self._is_click(event)
         if self._early_press:
             self._early_press = None
             self.drag_missed.emit()
@@ -103,6 +126,8 @@ class EditView(PhotoView):
             self.finish_drag()
         elif self._is_click(event) and event.button() == Qt.MouseButton.LeftButton:
             self._editor.click(self.to_photo(event.position()))
+        if is_right_click:
+            self.menu_requested.emit(event.globalPosition().toPoint())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
@@ -113,6 +138,8 @@ class EditView(PhotoView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space:
             self._hide_overlays(True)
+        elif event.key() == Qt.Key.Key_Menu:
+            self.menu_requested.emit(self.mapToGlobal(self.rect().center()))
         else:
             super().keyPressEvent(event)
 
@@ -127,24 +154,41 @@ class EditView(PhotoView):
         self.forget_hover()
 
     def _press(self, position: QPointF, grip: Grip) -> None:
+        self._editor.press(self.to_photo(position), grip, self.tolerance)
         self._click_from = position
-        self._editor.press(self.to_photo(position), grip, GRAB_PIXELS / self.zoom)
 
     def _mirror(self) -> None:
         if self._editor.tool is not self._tool:
             self._tool = self._editor.tool
             self._click_from = None  # a press with one tool, or on one eye, is no click with the next
-        is_pulling = isinstance(self._editor.tool, PullTool)
-        self.setCursor(Qt.CursorShape.ArrowCursor if is_pulling else Qt.CursorShape.CrossCursor)
+        self.setCursor(_cursor(self._editor))
         self.update()
 
     def _paint_reach(self, painter: QPainter, marks: Marks, hover: Point) -> None:
-        if nearest := nearest_outline(marks, hover, GRAB_PIXELS / self.zoom):
+        if nearest := nearest_outline(marks, hover, self.tolerance):
             name, outline = nearest
             points, colour = self.to_screen(outline.points), QColor(*KINDS[name].colour)
             ray = edits.ray_towards(outline, hover)
             overlays.draw_pull(painter, points, edits.pull(outline, ray, self._editor.options.reach), colour)
             overlays.draw_dots(painter, points[[ray]], colour, radius=4)
+
+    def _paint_handles(self, painter: QPainter, marks: Marks) -> None:
+        for name, ellipse in fitted_ellipses(marks):
+            colour = QColor(*KINDS[name].colour)
+            painter.setPen(overlays.pen(colour, 1, Qt.PenStyle.DotLine))
+            painter.drawPolygon(overlays.polygon(self.to_screen(ellipse.outline.points)))
+            handles = self.to_screen(np.array(list(ellipse.handles.values())))
+            overlays.draw_handles(painter, handles, colour, side=11 if name == self._editor.hovered_outline else 8)
+
+    def _paint_clicks(self, painter: QPainter, tool: Tool) -> None:
+        points = self.to_screen(np.array(tool.clicks))
+        colour = QColor(*KINDS[self.active_mark()].colour) if isinstance(tool, DrawTool) else QColor("white")
+        if tool.joins_clicks:
+            overlays.draw_line(painter, points, overlays.pen(colour, 1.5), closed=len(points) > 2)
+        overlays.draw_dots(painter, points, colour, radius=2.5 if tool.joins_clicks else 4)
+        if tool.reading:
+            middle, top = float(points[:, 0].mean()), float(points[:, 1].min())
+            overlays.draw_tag(painter, QPointF(middle, top - 20), tool.reading, padding=4)
 
     def _hide_overlays(self, hidden: bool) -> None:
         self.display.overlays_hidden = hidden
@@ -152,6 +196,12 @@ class EditView(PhotoView):
 
     def _is_click(self, event: QMouseEvent) -> bool:
         return self._click_from is not None and (event.position() - self._click_from).manhattanLength() < CLICK_PIXELS
+
+
+def _cursor(editor: Editor) -> Qt.CursorShape:
+    if editor.tool.is_brief:
+        return Qt.CursorShape.CrossCursor
+    return Qt.CursorShape.SizeAllCursor if editor.hovered_spot else Qt.CursorShape.ArrowCursor
 
 
 def _grip(event: QMouseEvent) -> Grip:

@@ -1,18 +1,34 @@
 """Painting outlines and their aids. Everything here is in the widget's own coordinates."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from pyqtgraph.functions import arrayToQPolygonF
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, qGray
 
 from fundus_viewer.anatomy.outline import Floats
 from fundus_viewer.gui.widgets import theme
 
 GHOST_COLOUR = QColor(255, 255, 255, 130)
 FOVEA_COLOUR = QColor(255, 255, 255, 210)
-RIVAL_COLOURS = [QColor(name) for name in ("#ffffff", "#101010", "#b8a1ff", "#00c48c")]
+HALO_COLOUR = QColor(0, 0, 0, 150)
+_TAG_COLOUR = QColor(14, 15, 17, 215)
+
+
+class LineStyle(NamedTuple):
+    colour: QColor
+    dashes: tuple[float, ...] = ()
+
+
+# All are light and get a dark halo, so they show on any fundus. The dashes tell them apart without colour.
+RIVAL_STYLES = [
+    LineStyle(QColor("#ffffff")),
+    LineStyle(QColor("#ffe600"), (5, 2.5)),
+    LineStyle(QColor("#e59bff"), (1.2, 1.4)),
+    LineStyle(QColor("#35f08a"), (6, 1.5, 1.2, 1.5)),
+]
 
 
 def polygon(points: Floats) -> QPolygonF:
@@ -21,6 +37,27 @@ def polygon(points: Floats) -> QPolygonF:
 
 def pen(colour: QColor, width: float, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
     return QPen(colour, width, style, Qt.PenCapStyle.FlatCap, Qt.PenJoinStyle.BevelJoin)
+
+
+def haloed(line: QPen) -> list[QPen]:
+    """To draw with one after the other. A dark line needs no halo on a fundus."""
+    if qGray(line.color().rgb()) < 128:
+        return [line]
+    return [pen(HALO_COLOUR, line.widthF() + 1.8), line]
+
+
+def rival_pen(style: LineStyle) -> QPen:
+    line = pen(style.colour, 2)
+    if style.dashes:
+        line.setDashPattern(style.dashes)
+    return line
+
+
+def draw_line(painter: QPainter, points: Floats, line: QPen, closed: bool = False) -> None:
+    corners = polygon(np.vstack([points, points[:1]]) if closed else points)
+    for each in haloed(line):
+        painter.setPen(each)
+        painter.drawPolyline(corners)
 
 
 def smoothed(points: Floats) -> Floats:
@@ -70,9 +107,44 @@ def draw_dots(painter: QPainter, points: Floats, colour: QColor, radius: float =
 
 def draw_cross(painter: QPainter, centre: Floats, colour: QColor) -> None:
     """Open in the middle, so that it hides nothing of the place."""
-    painter.setPen(pen(colour, 1.5))
     for direction in np.array([(1, 0), (-1, 0), (0, 1), (0, -1)]):
-        painter.drawLine(QPointF(*centre + 5 * direction), QPointF(*centre + 12 * direction))
+        draw_line(painter, centre + np.outer((5.0, 12.0), direction), pen(colour, 1.5))
+
+
+def draw_handles(painter: QPainter, points: Floats, colour: QColor, side: float) -> None:
+    painter.setPen(pen(QColor("white"), 1))
+    painter.setBrush(colour)
+    painter.drawRects([QRectF(x - side / 2, y - side / 2, side, side) for x, y in points.tolist()])
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+
+
+def draw_tag(painter: QPainter, centre: QPointF, text: str, colour: QColor = _TAG_COLOUR, padding: int = 2) -> None:
+    """A few words on a backing, kept within the view."""
+    bounds = QRectF(painter.boundingRect(QRect(), Qt.AlignmentFlag.AlignCenter, text))
+    bounds.adjust(-padding - 3, -padding, padding + 3, padding)
+    bounds.moveCenter(centre)
+    if (view := QRectF(painter.window())).contains(centre):
+        bounds.moveLeft(min(max(bounds.left(), 0), view.width() - bounds.width()))
+        bounds.moveTop(min(max(bounds.top(), 0), view.height() - bounds.height()))
+    _draw_backing(painter, bounds, colour)
+    painter.drawText(bounds, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def draw_hint(painter: QPainter, place: Floats, text: str) -> None:
+    """From the top of the view, a line leads to the place."""
+    start = np.array([place[0] + 60, 34])
+    draw_line(painter, np.array([start, place]), pen(QColor("white"), 1.2))
+    draw_dots(painter, place[None], QColor("white"), radius=4)
+    draw_tag(painter, QPointF(*start), text, QColor(theme.CHOSEN), padding=8)
+
+
+def _draw_backing(painter: QPainter, bounds: QRectF, colour: QColor) -> None:
+    """It leaves the pen ready for the text."""
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    painter.drawRoundedRect(bounds, 5, 5)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.setPen(QColor(theme.TEXT))
 
 
 def draw_caliper(painter: QPainter, poles: Floats, x: float, colour: QColor) -> None:
@@ -89,9 +161,5 @@ def draw_caption(painter: QPainter, area: QRect, text: str) -> None:
     flags = Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom
     options = int(flags) | int(Qt.TextFlag.TextWordWrap)
     bounds = painter.boundingRect(area.adjusted(24, 16, -24, -16), options, text)
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(14, 15, 17, 215))
-    painter.drawRoundedRect(QRectF(bounds.adjusted(-10, -6, 10, 6)), 5, 5)
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.setPen(QColor(theme.TEXT))
+    _draw_backing(painter, QRectF(bounds.adjusted(-10, -6, 10, 6)), _TAG_COLOUR)
     painter.drawText(area.adjusted(24, 16, -24, -16), options, text)

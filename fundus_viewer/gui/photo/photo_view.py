@@ -2,15 +2,15 @@
 
 import numpy as np
 from cachetools import LRUCache, cachedmethod
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.outline import Box, Floats, Point
 from fundus_viewer.exchange.pictures import disc_box
-from fundus_viewer.gui.photo import overlays
-from fundus_viewer.gui.photo.display import DisplayOptions, Filters, heat_colours
+from fundus_viewer.gui.photo import lesion_painting, overlays
+from fundus_viewer.gui.photo.display import DisplayOptions, Filters, heat_picture
 from fundus_viewer.gui.photo.scene import Scene
 from fundus_viewer.gui.widgets import theme
 from fundus_viewer.gui.widgets.basics import to_image
@@ -28,14 +28,18 @@ def wheel_factor(event: QWheelEvent) -> float:
 class PhotoView(QWidget):
     """Only what is visible is resampled, and only when the view changes, so a drag costs just its outlines."""
 
-    def __init__(self, display: DisplayOptions) -> None:
+    looked_elsewhere = Signal()  # it was zoomed, panned or fitted
+
+    def __init__(self, display: DisplayOptions, name: str = "Photo") -> None:
         super().__init__()
+        self.setAccessibleName(name)
         self.display, self.scene = display, Scene()
         self._centre, self.zoom = np.zeros(2), 1.0  # zoom: screen pixels per photo pixel
+        self.has_inset = True
         self._moved_by_hand = False
         self._pan_from: QPointF | None = None
         self._images: LRUCache[object, QImage] = LRUCache(2)  # the visible part and the inset
-        self.setMinimumSize(240, 240)
+        self.setMinimumSize(150, 150)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
     def set_scene(self, scene: Scene) -> None:
@@ -66,6 +70,11 @@ class PhotoView(QWidget):
         self.zoom = min(max(self.zoom * factor, least), most)
         self._pan(under_pointer - self.to_photo(around))
 
+    def follow(self, other: "PhotoView", shift: Point) -> None:
+        """Show what the other does, at its zoom, but that far off."""
+        self._centre, self.zoom, self._moved_by_hand = other._centre + shift, other.zoom, other._moved_by_hand
+        self.update()
+
     def visible_box(self) -> Box:
         x, y = self._centre.tolist()
         return Box.around((x, y), self.width() / self.zoom, self.height() / self.zoom)
@@ -91,16 +100,22 @@ class PhotoView(QWidget):
     def paint_overlays(self, painter: QPainter) -> None:
         if self.display.heatmap and self.scene.evidence and (heatmap := self.scene.evidence.heatmap):
             painter.setOpacity(self.display.heatmap_opacity)
-            painter.drawImage(self._screen_rect(heatmap.box), to_image(heat_colours(heatmap)))
+            painter.drawImage(self._screen_rect(heatmap.box), to_image(heat_picture(heatmap)))
             painter.setOpacity(1)
-        for rival, colour in zip(self.scene.rivals, overlays.RIVAL_COLOURS, strict=False):
-            self._paint_ghost(painter, rival, colour)
+        for rival, style in zip(self.scene.rivals, overlays.RIVAL_STYLES, strict=False):
+            self._paint_ghost(painter, rival.marks, overlays.rival_pen(style))
+            if isinstance(rival.fovea, tuple):
+                overlays.draw_cross(painter, self.to_screen(np.array(rival.fovea)), style.colour)
         if self.display.ghost:
-            self._paint_ghost(painter, self.scene.plain, overlays.GHOST_COLOUR)
+            self._paint_ghost(painter, self.scene.plain, overlays.pen(overlays.GHOST_COLOUR, 1.5))
         if self.scene.fovea:
             overlays.draw_cross(painter, self.to_screen(np.array(self.scene.fovea)), overlays.FOVEA_COLOUR)
-        if marks := self.shown_marks():
+        marks = self.shown_marks()
+        lesion_painting.draw_lesions(painter, self.to_screen, self.scene.lesions, marks.disc if marks else None)
+        if marks:
             self._paint_marks(painter, marks)
+            if self.display.axes:
+                lesion_painting.draw_axes(painter, self.to_screen, marks.disc, self.scene.stretch)
 
     # Qt's events.
 
@@ -151,12 +166,14 @@ class PhotoView(QWidget):
 
     def _show_box(self, box: Box) -> None:
         self._centre, self.zoom, self._moved_by_hand = np.array(box.centre), self._zoom_to_fit(box), False
+        self.looked_elsewhere.emit()
         self.update()
 
     def _pan(self, by: Floats) -> None:
         if self.scene.pyramid:
             self._centre = np.clip(self._centre + by, 0, self.scene.pyramid.photo.box.size)
             self._moved_by_hand = True
+            self.looked_elsewhere.emit()
             self.update()
 
     def _screen_rect(self, box: Box) -> QRectF:
@@ -172,10 +189,10 @@ class PhotoView(QWidget):
     def _image(self, pyramid: Pyramid, box: Box, width: int, height: int, filters: Filters) -> QImage:
         return to_image(filters.applied_to(pyramid.cut(box, width, height)))
 
-    def _paint_ghost(self, painter: QPainter, marks: Marks | None, colour: QColor) -> None:
+    def _paint_ghost(self, painter: QPainter, marks: Marks | None, line: QPen) -> None:
         if marks:
             for _, geometry in marks.drawn():
-                overlays.draw_outline(painter, self.to_screen(geometry.points), colour, 1.5)
+                overlays.draw_line(painter, overlays.smoothed(self.to_screen(geometry.points)), line, closed=True)
 
     def _paint_marks(self, painter: QPainter, marks: Marks) -> None:
         scene = self.scene
@@ -191,7 +208,9 @@ class PhotoView(QWidget):
 
     def _paint_inset(self, painter: QPainter, pyramid: Pyramid) -> None:
         photo, seen = pyramid.photo, self.visible_box()
-        if not self.display.inset or (seen.width > 0.8 * photo.width and seen.height > 0.8 * photo.height):
+        if not (self.display.inset and self.has_inset) or (
+            seen.width > 0.8 * photo.width and seen.height > 0.8 * photo.height
+        ):
             return
         scale = min(INSET_SIDE, self.width() / 4) / max(photo.width, photo.height)
         frame = QRectF(10, 10, photo.width * scale, photo.height * scale)

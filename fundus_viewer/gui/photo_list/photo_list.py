@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QPoint, Qt, Signal
 from PySide6.QtWidgets import (
     QComboBox,
     QFrame,
@@ -16,10 +16,15 @@ from PySide6.QtWidgets import (
 from fundus_viewer.gui.photo_list.row_painter import ROW_HEIGHT, RowPainter
 from fundus_viewer.gui.photo_list.thumbnails import Thumbnails
 from fundus_viewer.gui.widgets import theme
-from fundus_viewer.gui.widgets.basics import button, hbox, label, vbox
+from fundus_viewer.gui.widgets.basics import button, hbox, label, named, vbox
+from fundus_viewer.gui.widgets.compact import DropDown
 from fundus_viewer.gui.widgets.table import Index
-from fundus_viewer.review.selection import FILTERS, ORDERS, Selection
+from fundus_viewer.review.filters import filter_groups
+from fundus_viewer.review.selection import Selection, orders
 from fundus_viewer.review.session import Session
+from fundus_viewer.study.form import Form
+
+WIDTH, NARROW_WIDTH, WIDE_WINDOW = 244, 170, 1200
 
 
 class _Rows(QAbstractTableModel):
@@ -38,22 +43,21 @@ class _Rows(QAbstractTableModel):
 class PhotoList(QWidget):
     done_typing = Signal()
     row_clicked = Signal()
+    menu_requested = Signal(QPoint)  # on the screen
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, listing = session, session.listing
-        self.search = QLineEdit(placeholderText="Find a name or patient", clearButtonEnabled=True)
-        self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.search = named(QLineEdit(placeholderText="Find", clearButtonEnabled=True), "Find")
+        self.search.setToolTip("A file's name, a patient, or words in a note or an answer (Ctrl+F)")
         self.search.textEdited.connect(lambda text: self.select(text=text))
         self.search.returnPressed.connect(self.done_typing)
-        self.filter = self._choice({name: name for name in FILTERS}, lambda name: self.select(filter=name))
-        self.order = self._choice(
-            {f"By {name if name == 'vCDR' else name.lower()}": name for name in ORDERS},
-            lambda name: self.select(order=name),
-        )
-        self.range = button("", lambda: self.select(vcdr_range=None), "chip", focusable=False)
-        self.progress = label(role="muted")
-        self.view = QTableView()
+        self.filter = self._choice("Show only", lambda name: self.select(filter=name))
+        self.order = self._choice("Sort", lambda name: self.select(order=name))
+        self._form: Form | None = None  # that the choices were made for
+        self.range = button("", lambda: self.select(vcdr_range=None), "chip", in_window=True)
+        self.progress = label(role="muted", wrap=True)
+        self.view = named(QTableView(), "Photos")
         self._rows = _Rows(self.view)
         self.view.setModel(self._rows)
         self.thumbnails = Thumbnails(self.view.viewport(), session.study_of)
@@ -68,7 +72,8 @@ class PhotoList(QWidget):
         self.view.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
         self.view.pressed.connect(self._go_to_row)
         self.setLayout(vbox(self.search, hbox(self.filter, self.order), self.range, self.view, self.progress, margin=8))
-        self.setFixedWidth(262)
+        self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.view.customContextMenuRequested.connect(self._request_menu)
         listing.reordered.connect(self._reorder)
         listing.rows_changed.connect(self._repaint)
         session.moved.connect(self._follow)
@@ -85,13 +90,31 @@ class PhotoList(QWidget):
         if listing.order and (from_top or self._session.current not in listing.positions):
             self._session.go_to(listing.order[0])
 
-    def _choice(self, options: dict[str, str], on_choice: Callable[[str], None]) -> QComboBox:
-        box = QComboBox(maxVisibleItems=20)
-        box.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        for text, value in options.items():
-            box.addItem(text, value)
+    def fit_to_window(self, width: int) -> None:
+        self.setFixedWidth(WIDTH if width >= WIDE_WINDOW else NARROW_WIDTH)
+
+    def _choice(self, name: str, on_choice: Callable[[str], None]) -> QComboBox:
+        box = DropDown(name)
+        box.setToolTip(name)
         box.activated.connect(lambda index: on_choice(box.itemData(index)))
+        box.activated.connect(self.done_typing)
         return box
+
+    def _offer_choices(self, form: Form) -> None:
+        self._form = form
+        self.filter.clear()
+        for group in filter_groups(form):
+            if self.filter.count():
+                self.filter.insertSeparator(self.filter.count())
+            for name in group:
+                self.filter.addItem(name, name)
+        self.order.clear()
+        for name in orders(form):
+            self.order.addItem(f"By {name[0].lower()}{name[1:]}", name)
+
+    def _request_menu(self, position: QPoint) -> None:
+        if self.view.indexAt(position).isValid():
+            self.menu_requested.emit(self.view.viewport().mapToGlobal(position))
 
     def _go_to_row(self, index: Index) -> None:
         self.done_typing.emit()
@@ -104,6 +127,8 @@ class PhotoList(QWidget):
         self._rows.count = len(listing.order)
         self._rows.endResetModel()
         self.view.verticalScrollBar().setValue(scrolled)
+        if listing.form != self._form:
+            self._offer_choices(listing.form)
         selection = listing.selection
         self.filter.setCurrentIndex(self.filter.findData(selection.filter))
         self.order.setCurrentIndex(self.order.findData(selection.order))

@@ -11,6 +11,7 @@ from fundus_viewer.gui.widgets.table import Index
 from fundus_viewer.review.session import Session
 
 ROW_HEIGHT = 48
+ROOM_FOR_THUMBNAILS = 190
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -24,10 +25,11 @@ class RowPainter(QStyledItemDelegate):
         listing, area = self._session.listing, option.rect
         row = listing.rows[listing.order[index.row()]]
         painter.fillRect(area, QColor(theme.CURRENT if row.id == self._session.current else theme.SURFACE))
-        if image := self._thumbnails.of(row.entry):
+        indent = SIDE + 12 if area.width() >= ROOM_FOR_THUMBNAILS else 6
+        if indent > SIDE and (image := self._thumbnails.of(row.entry)):
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(QRectF(area.left() + 4, area.top() + 3, SIDE, SIDE), image)
-        upper = QRect(area.left() + SIDE + 12, area.top() + 4, area.width() - SIDE - 20, 20)
+        upper = QRect(area.left() + indent, area.top() + 4, area.width() - indent - 8, 20)
         lower = upper.translated(0, 20)
 
         name = f"{row.file} (2nd eye)" if row.entry.is_second_eye else row.file

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from fundus_viewer.exchange import readout
@@ -13,9 +14,12 @@ from fundus_viewer.gui.photo.display import DisplayOptions
 from fundus_viewer.gui.photo.edit_view import EditView
 from fundus_viewer.gui.photo.photo_view import PhotoView
 from fundus_viewer.gui.photo.scene import Scene, scene_of
+from fundus_viewer.gui.photo.stereo_pair import StereoPair
 from fundus_viewer.gui.photo_list.photo_list import PhotoList
 from fundus_viewer.gui.preferences import Preferences
-from fundus_viewer.gui.screen.bars import AdjudicationBar, HeatmapBar, HintBar
+from fundus_viewer.gui.screen.bars import AdjudicationBar, HeatmapBar
+from fundus_viewer.gui.screen.first_eye import FirstEye
+from fundus_viewer.gui.screen.guidance_bar import GuidanceBar
 from fundus_viewer.gui.screen.offer_bar import OfferBar
 from fundus_viewer.gui.widgets.basics import hbox, vbox
 from fundus_viewer.review.editor import Editor
@@ -34,13 +38,15 @@ class GradingScreen(QWidget):
         self.controller, self.session = controller, controller.session
         self.editor, self.display = Editor(self.session), DisplayOptions()
         self.photo_list, self.panel = PhotoList(self.session), Panel(self.session, self.command_requested.emit)
-        self.view, self.fellow_view = EditView(self.editor, self.display), PhotoView(self.display)
+        self.view, self.fellow_view = EditView(self.editor, self.display), PhotoView(self.display, "Fellow eye")
+        self.stereo_pair, self._first_eye = StereoPair(self.view), FirstEye(self.session, preferences)
+        self.guidance_bar = GuidanceBar(self.editor, self.command_requested.emit)
         self.heatmap_bar = HeatmapBar(self.display, self.update)
         self._adjudication_bar = AdjudicationBar(self.command_requested.emit)
         self.offer_bar = OfferBar(controller, self.command_requested.emit)
         self._fellow: Row | None = None
         self.arrows_page = False  # as they do in any list that was just clicked
-        self._lay_out(HintBar(preferences))
+        self._lay_out()
         # The last photo stays for a moment, so that paging does not flash black.
         self._blank = QTimer(self, singleShot=True, interval=BLANK_AFTER_MILLISECONDS)
         self._blank.timeout.connect(self._show_nothing)
@@ -80,7 +86,10 @@ class GradingScreen(QWidget):
         patients = self.patients_of(row)
         self._fellow = patients.fellow(row)
         self.view.set_scene(scene_of(shown))
+        self.view.hint = self._first_eye.hint()
+        self.stereo_pair.show_other_half(shown.loaded.analysis if self.display.stereo else None)
         self.view.photo_has_come()
+        self.guidance_bar.refresh()
         self.panel.refresh(self._fellow, patients.warnings(row))
         self.heatmap_bar.explain(shown.evidence)
         self._adjudication_bar.show_rivals(shown.rivals)
@@ -89,8 +98,8 @@ class GradingScreen(QWidget):
         self.update()
 
     def save_unfinished(self) -> None:
-        """A note that is being typed, and a drag that is under way."""
-        self.panel.save_note()
+        """What is being typed, and a drag that is under way."""
+        self.panel.save_typed()
         self.view.finish_drag()
 
     def close_study(self) -> None:
@@ -98,18 +107,28 @@ class GradingScreen(QWidget):
         self.controller.close()
         self.controller.deleteLater()
 
-    def _lay_out(self, hint_bar: HintBar) -> None:
-        photos = hbox(self.view, self.fellow_view)
-        photos.setSpacing(2)
-        middle = vbox(hint_bar, self.offer_bar, self._adjudication_bar, photos, self.heatmap_bar)
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.photo_list.fit_to_window(self.width())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """From any control, Esc leads back to the photo."""
+        if event.key() == Qt.Key.Key_Escape:
+            self.view.setFocus()
+        else:
+            super().keyPressEvent(event)
+
+    def _lay_out(self) -> None:
+        photos = hbox(self.stereo_pair, self.fellow_view, spacing=2)
+        for view in (self.stereo_pair, self.fellow_view):
+            photos.setStretchFactor(view, 1)
+        middle = vbox(self.offer_bar, self._adjudication_bar, photos, self.heatmap_bar, spacing=0)
         middle.setStretchFactor(photos, 1)
-        layout = hbox(self.photo_list, middle, self.panel)
-        layout.setSpacing(0)
-        self.setLayout(layout)
+        self.setLayout(vbox(self.guidance_bar, hbox(self.photo_list, middle, self.panel, spacing=0), spacing=0))
 
     def _show_nothing(self) -> None:
-        caption = "" if self.session.listing.rows else f"There are no photos in {self.session.folder.path}."
-        self.view.set_scene(Scene(caption=caption))
+        empty = f"There are no photos in {self.session.folder.path}. Open chooses another folder."
+        self.view.set_scene(Scene(caption="" if self.session.listing.rows else empty))
+        self.stereo_pair.show_other_half(None)
         self.panel.refresh(fellow=None, warnings=[])
 
     def _fetch_fellow(self) -> None:

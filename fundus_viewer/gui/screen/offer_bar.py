@@ -27,8 +27,8 @@ class OfferBar(QWidget):
         self._offer: Offer | None = None
         self._answers = 0  # an offer that was found before the latest answer is out of date
         self.text = label(wrap=True)
-        self.yes = button("", self._accept, "primary", focusable=False)
-        self.no = button("No thanks", self._decline, focusable=False)
+        self.yes = button("", self._accept, "primary", in_window=True)
+        self.no = button("No thanks", self._decline, in_window=True)
         layout = hbox(self.text, self.yes, self.no, margin=6)
         layout.setStretch(0, 1)
         self.setLayout(layout)

@@ -1,9 +1,10 @@
 """Labels, buttons, layouts and boxes. Users' text only ever goes through these, which show it as plain text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -13,12 +14,14 @@ from PySide6.QtWidgets import (
     QLayout,
     QMessageBox,
     QPushButton,
+    QScrollArea,
     QSizePolicy,
     QVBoxLayout,
     QWidget,
 )
 
 STRETCH = None
+WINDOW_FRAME = QSize(16, 44)
 Item = QWidget | QLayout | None
 
 
@@ -38,23 +41,64 @@ def without_mnemonics(text: str) -> str:
     return text.replace("&", "&&")
 
 
-def button(text: str, on_click: Callable[[], object], role: str = "", focusable: bool = True) -> QPushButton:
+def button(
+    text: str, on_click: Callable[[], object], role: str = "", in_window: bool = False, tip: str = ""
+) -> QPushButton:
+    """A click on one `in_window`, rather than in a dialog, leaves the keys with the photo."""
     widget = QPushButton(without_mnemonics(text))
+    widget.setToolTip(tip)
     widget.setProperty("role", role)
     widget.setAutoDefault(False)
-    widget.setDefault(role == "primary" and focusable)
+    widget.setDefault(role == "primary" and not in_window)
     widget.clicked.connect(lambda: on_click())
-    if not focusable:  # the keys stay with the photo
-        widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    if in_window:
+        widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     return widget
 
 
-def hbox(*items: Item, margin: int = 0) -> QBoxLayout:
-    return _filled(QHBoxLayout(), items, margin)
+def named[Widget: QWidget](widget: Widget, name: str, tip: str = "") -> Widget:
+    """For a screen reader, where no text of its own says what it is."""
+    widget.setAccessibleName(name)
+    widget.setToolTip(tip)
+    return widget
 
 
-def vbox(*items: Item, margin: int = 0) -> QBoxLayout:
-    return _filled(QVBoxLayout(), items, margin)
+def tab_as_laid_out(root: QWidget) -> None:
+    """Else a control that is added later comes last in the whole window."""
+    for first, second in pairwise(_takers_of_tab(root)):
+        QWidget.setTabOrder(first, second)
+
+
+def _takers_of_tab(item: QWidget | QLayout | None) -> Iterator[QWidget]:
+    if isinstance(item, QLayout):
+        for child in filter(None, map(item.itemAt, range(item.count()))):
+            yield from _takers_of_tab(child.widget() or child.layout())
+    elif isinstance(item, QScrollArea):
+        yield from _takers_of_tab(item.widget())
+    elif item and item.focusPolicy().value & Qt.FocusPolicy.TabFocus.value:
+        yield item
+    elif item:
+        yield from _takers_of_tab(item.layout())
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        widget.style().polish(widget)
+
+
+def rule() -> QWidget:
+    line = label(role="rule")
+    line.setFixedHeight(1)
+    return line
+
+
+def hbox(*items: Item, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    return _filled(QHBoxLayout(), items, margin, spacing)
+
+
+def vbox(*items: Item, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    return _filled(QVBoxLayout(), items, margin, spacing)
 
 
 def holder(layout: QLayout) -> QWidget:
@@ -93,13 +137,14 @@ class Dialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(width, height)
+        self.resize(QSize(width, height).boundedTo(self.screen().availableSize() - WINDOW_FRAME))
 
     def lay_out(self, *items: Item) -> None:
         self.setLayout(vbox(*items, margin=14))
 
 
-def _filled(layout: QBoxLayout, items: Sequence[Item], margin: int) -> QBoxLayout:
+def _filled(layout: QBoxLayout, items: Sequence[Item], margin: int, spacing: int) -> QBoxLayout:
+    layout.setSpacing(spacing)
     layout.setContentsMargins(margin, margin, margin, margin)
     for item in items:
         if item is STRETCH:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QAbstractItemView, QTableView
 
+from fundus_viewer.gui.widgets.compact import Details
+
 Index = QModelIndex | QPersistentModelIndex
 MAX_COLUMN_WIDTH = 300
 
@@ -31,8 +33,9 @@ class _Cells(QAbstractTableModel):
 
 
 class Table(QTableView):
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
         super().__init__()
+        self.setAccessibleName(name)
         self.cells = _Cells(self)
         self.setModel(self.cells)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
@@ -51,6 +54,16 @@ class Table(QTableView):
     @property
     def selected(self) -> int | None:
         return self.currentIndex().row() if self.currentIndex().isValid() else None
+
+    def hide_behind(self, details: Details, *headings: str) -> None:
+        """These columns show only while it is open."""
+
+        def follow() -> None:
+            for column, heading in enumerate(self.cells.header):
+                self.setColumnHidden(column, heading in headings and not details.is_open)
+
+        details.toggled.connect(follow)
+        self.cells.modelReset.connect(follow)
 
     def fill(self, table: Sequence[Sequence[str]]) -> None:
         """The first row is the header."""

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 BACKDROP, SURFACE, RAISED, LINE = "#0e0f11", "#1a1c1f", "#272a2f", "#3a3e45"
 TEXT, MUTED, ACCENT, CAUTION, GOOD = "#e4e6e9", "#9aa0a8", "#56b4e9", "#f0b429", "#6fd3b4"
+CHOSEN = "#1f5677"  # behind what is switched on, or comes next
 CURRENT = "#21384a"  # the row of the eye on screen
 
 
@@ -34,14 +35,31 @@ QLabel[role="muted"] {{ color: {MUTED}; }}
 QLabel[role="caution"] {{ color: {CAUTION}; }}
 QLabel[role="heading"] {{ font-size: 12pt; font-weight: 600; }}
 QLabel[role="title"] {{ font-size: 24pt; }}
-QLabel[role="figure"] {{ font-size: 34pt; }}
+QLabel[role="figure"] {{ font-size: 30pt; }}
+QLabel[role="rule"] {{ background: {LINE}; }}
 QLabel[role="alarm"] {{ background: {CAUTION}; color: black; padding: 7px 10px; }}
 QPushButton {{ background: {RAISED}; border: 1px solid {LINE}; border-radius: 4px; padding: 5px 11px; }}
 QPushButton:hover, QPushButton:focus {{ border-color: {MUTED}; }}
-QPushButton:checked, QPushButton[role="primary"] {{ background: #1f5677; border-color: {ACCENT}; }}
+QPushButton:checked, QPushButton[role="primary"] {{ background: {CHOSEN}; border-color: {ACCENT}; }}
 QPushButton:disabled {{ background: {SURFACE}; border-color: {RAISED}; color: #62676e; }}
 QPushButton[role="chip"] {{ padding: 3px 6px; text-align: left; }}
 QPushButton[role="link"] {{ background: none; border: none; color: {ACCENT}; padding: 3px 0; text-align: left; }}
+QPushButton[role="link"]:focus, QPushButton[role="link"]:hover {{ text-decoration: underline; }}
+QPushButton[role="link"]:disabled {{ color: #62676e; }}
+QPushButton[role="verdict"], QPushButton[role="guess"] {{
+    background: none; padding: 1px 18px 1px 4px; text-align: left;
+}}
+QPushButton[role="guess"] {{ border-style: dashed; border-color: {MUTED}; color: {MUTED}; font-style: italic; }}
+QPushButton::menu-indicator {{ subcontrol-position: right center; right: 4px; }}
+QToolBar {{ border: none; border-bottom: 1px solid {LINE}; padding: 1px 4px; spacing: 0; }}
+QToolBar::separator {{ background: {LINE}; width: 1px; margin: 6px 4px; }}
+QToolBar QToolButton {{
+    border: 1px solid transparent; border-radius: 4px; padding: 1px; min-width: 44px; font-size: 8pt;
+}}
+QToolBar QToolButton:hover, QToolBar QToolButton:focus {{ border-color: {MUTED}; }}
+QToolBar QToolButton:checked {{ background: {CHOSEN}; border-color: {ACCENT}; }}
+QToolBar QToolButton::menu-indicator {{ subcontrol-position: right top; top: 10px; }}
+QComboBox {{ combobox-popup: 0; }}
 QCheckBox::indicator:unchecked {{ border: 1px solid {MUTED}; background: {BACKDROP}; }}
 QStatusBar::item {{ border: none; }}
 QToolTip {{ background: {RAISED}; color: {TEXT}; border: 1px solid {LINE}; }}
@@ -55,7 +73,7 @@ def apply_theme(app: QApplication) -> None:
     colours = {
         role.Base: BACKDROP,
         role.AlternateBase: SURFACE,
-        role.Highlight: "#1f5677",
+        role.Highlight: CHOSEN,
         role.PlaceholderText: MUTED,
         role.Link: ACCENT,
         **dict.fromkeys((role.Text, role.WindowText, role.ButtonText, role.HighlightedText), TEXT),

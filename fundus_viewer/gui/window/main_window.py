@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
-from PySide6.QtWidgets import QFileDialog, QInputDialog, QMainWindow, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMainWindow, QMessageBox, QToolBar, QWidget
 
 from fundus_viewer.about import RESEARCH_USE, VERSION
 from fundus_viewer.errors import FundusError, NeedsRestore
@@ -39,6 +39,7 @@ class MainWindow(QMainWindow):
         self.grader = self.preferences.text("grader")
         self.grading_screen: GradingScreen | None = None
         self.study_menus: StudyMenus | None = None
+        self.tool_bar: QToolBar | None = None
         self._problem_on_show = ""
         self._opener = Worker(self)
         self._opener.failed.connect(self._could_not_open)
@@ -111,7 +112,7 @@ class MainWindow(QMainWindow):
 
     def _build_menus(self) -> None:
         file = self.menuBar().addMenu("&File")
-        file.addAction("Open a folder…", QKeySequence.StandardKey.Open, self.choose_folder)
+        self._open = file.addAction("Open a folder…", QKeySequence.StandardKey.Open, self.choose_folder)
         self._recent_menu = file.addMenu("Open recent")
         self._recent_menu.aboutToShow.connect(self._list_recent)
         file.addAction("Open the sample", self.open_sample)
@@ -139,15 +140,18 @@ class MainWindow(QMainWindow):
         return QMessageBox.warning(self, "Unsaved edits", question, discard | cancel, cancel) == discard
 
     def _close_study(self) -> None:
-        if self.grading_screen and self.study_menus:
+        if self.grading_screen and self.study_menus and self.tool_bar:
+            self.removeToolBar(self.tool_bar)
+            self.tool_bar.deleteLater()
             self.grading_screen.close_study()
             self.study_menus.remove()
-            self.grading_screen = self.study_menus = None
+            self.grading_screen = self.study_menus = self.tool_bar = None
             QTimer.singleShot(FREED_AFTER_MILLISECONDS, self, release_memory)
 
     def _show_study(self, opened: "OpenedFolder") -> None:
         from fundus_viewer.gui.background.controller import StudyController
         from fundus_viewer.gui.menus.menu_bar import StudyMenus
+        from fundus_viewer.gui.menus.tool_bar import ToolBar
         from fundus_viewer.gui.screen.grading_screen import GradingScreen
 
         self._close_study()
@@ -162,6 +166,8 @@ class MainWindow(QMainWindow):
         self.status_bar.cancel_requested.connect(controller.engine.cancel)
         self.grading_screen = GradingScreen(controller, self.preferences)
         self.study_menus = StudyMenus(self.grading_screen, self.menuBar(), before=self._help_menu.menuAction())
+        self.tool_bar = ToolBar({"open": self._open, **self.study_menus.actions})
+        self.addToolBar(self.tool_bar)
         self._show_content(self.grading_screen)
         self.grading_screen.view.setFocus()
         self._show_viewer()

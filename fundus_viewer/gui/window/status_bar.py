@@ -17,9 +17,10 @@ class StatusBar(QStatusBar):
         super().__init__()
         self._preferences, self._device = preferences, device
         self._activity, self.viewer, self.device_label = label(), label(role="muted"), label(role="muted")
+        self.viewer.setMaximumWidth(300)
         self._bar = QProgressBar(textVisible=False)
         self._bar.setFixedSize(140, 8)
-        self.cancel = button("Cancel", self._cancel, "link", focusable=False)
+        self.cancel = button("Cancel", self._cancel, "link", in_window=True)
         for widget in (self._activity, self._bar, self.cancel, self.viewer, self.device_label):
             widget.setContentsMargins(6, 0, 6, 0)
             self.addPermanentWidget(widget)

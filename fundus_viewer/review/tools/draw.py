@@ -15,14 +15,19 @@ class DrawTool(Tool):
 
     @property
     def guidance(self) -> str:
-        return (
-            f"Click three or more points on the {self.options.mark}'s edge, then press Enter. "
-            "Enter alone places a circle; Esc cancels."
-        )
+        without_points = "" if self.clicks else " With no points, Finish places a circle."
+        return f"Click three or more points on the {self.options.mark}'s edge, then Finish.{without_points}"
+
+    @property
+    def can_finish(self) -> bool:
+        return self.preview is not None or not self.clicks
 
     def click(self, shown: ShownEye, point: Point) -> None:
         self.clicks.append(point)
-        self.preview = drawn_through(shown.marks, self.options.mark, self.clicks)
+        self.show_clicks(shown)
+
+    def show_clicks(self, shown: ShownEye | None) -> None:
+        self.preview = drawn_through(shown.marks, self.options.mark, self.clicks) if shown and self.clicks else None
 
     def confirm(self, shown: ShownEye, visible: Box) -> Edit | None:
         name = self.options.mark

@@ -8,7 +8,7 @@ from fundus_viewer.review.tools.tool import PointedAt, Tool
 class PointTool(Tool):
     @property
     def guidance(self) -> str:
-        return "Click the disc's centre. Esc cancels."
+        return "Click the disc's centre, and the model outlines it."
 
     def click(self, shown: ShownEye, point: Point) -> PointedAt:
         return PointedAt(point)

@@ -48,6 +48,8 @@ class Drag:
 
 
 class PullTool(Tool):
+    is_brief = False
+
     def __init__(self, options: ToolOptions) -> None:
         super().__init__(options)
         self._drag: Drag | None = None
@@ -55,6 +57,18 @@ class PullTool(Tool):
     @property
     def is_dragging(self) -> bool:
         return self._drag is not None
+
+    def guidance_on(self, shown: ShownEye, target: str) -> str:
+        if shown.marks is None:
+            return "There are no outlines to adjust. Draw and Ellipse make them."
+        if target:
+            return f"Drag to move the {target}'s edge. Shift resizes, Ctrl moves, and the right button redraws."
+        return "Drag an outline where it is wrong, then Accept. Dashed stretches are the least sure."
+
+    def target_at(self, shown: ShownEye, point: Point, tolerance: float) -> str:
+        nearest = nearest_outline(shown.marks, point, tolerance) if shown.marks else None
+        name, _ = nearest or ("", None)
+        return name
 
     def press(self, shown: ShownEye, point: Point, grip: Grip, tolerance: float) -> None:
         if shown.marks and (nearest := nearest_outline(shown.marks, point, tolerance)):

@@ -5,6 +5,7 @@ import sqlite3
 from msgspec.structs import replace
 
 from fundus_viewer.anatomy.marks import Marks
+from fundus_viewer.anatomy.outline import Point
 from fundus_viewer.photos.miniatures import NO_TURN, Turn
 from fundus_viewer.study.revisions import Grading, Revision
 from fundus_viewer.study.storage.encoding import marks_for_digest
@@ -25,8 +26,13 @@ def _turned(grading: Grading, turn: Turn, old_size: tuple[int, int], new_size: t
     def turned(marks: Marks | None) -> Marks | None:
         return marks and turn.of_marks(marks, old_size, new_size)
 
+    def moved(point: Point) -> Point:
+        return turn.of_point(point, old_size, new_size)
+
     return replace(
         grading,
+        lesions=tuple(replace(lesion, points=tuple(map(moved, lesion.points))) for lesion in grading.lesions),
+        fovea=moved(grading.fovea) if isinstance(grading.fovea, tuple) else grading.fovea,
         marks=turned(grading.marks),
         first_drawn=grading.first_drawn or marks_for_digest(grading.marks),
         stretch=1 / grading.stretch if turn.swaps_axes else grading.stretch,

@@ -1,5 +1,7 @@
 """Step 6: an analysis for each eye, with its doubt."""
 
+from msgspec.structs import replace
+
 from fundus_viewer.anatomy.analysis import Analysis, Eye, Leeway, Quality
 from fundus_viewer.anatomy.combining import contained
 from fundus_viewer.anatomy.marks import Marks
@@ -80,8 +82,11 @@ def distinct_eyes(photo: Photo, analyses: list[Analysis]) -> list[Analysis]:
     first, second = analyses
     if first.marks and second.marks:
         likeness = (vessel_pattern(photo, first.marks.disc) * vessel_pattern(photo, second.marks.disc)).sum()
-        is_stereo = likeness >= SAME_EYE
-        return [min(analyses, key=lambda analysis: analysis.doubt or 0)] if is_stereo else analyses
+        if likeness < SAME_EYE:
+            return analyses
+        (x1, y1), (x2, y2) = first.marks.disc.box.centre, second.marks.disc.box.centre
+        halves = replace(first, stereo_shift=(x2 - x1, y2 - y1)), replace(second, stereo_shift=(x1 - x2, y1 - y2))
+        return [min(halves, key=lambda half: half.doubt or 0)]
     of_a_fundus = [analysis for analysis in analyses if analysis.reason != Reason.NOT_FUNDUS]
     return of_a_fundus or [first]
 

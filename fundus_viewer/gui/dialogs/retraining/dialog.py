@@ -12,7 +12,7 @@ from fundus_viewer.gui.background.jobs import Job
 from fundus_viewer.gui.dialogs.retraining.queue_tab import QueueTab
 from fundus_viewer.gui.dialogs.retraining.run_tab import RunTab
 from fundus_viewer.gui.dialogs.retraining.versions_tab import VersionsTab
-from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, label
+from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, label, named
 from fundus_viewer.progress import Progress
 from fundus_viewer.workflows.retrain import RunResult, comparison_picture, last_result, retrain
 
@@ -26,8 +26,8 @@ class RetrainingDialog(Dialog):
         self._stage_began = 0.0
         self.run_result: RunResult | None = None
         self.queue, self.run, self.versions = QueueTab(controller), RunTab(), VersionsTab(controller)
-        self.tabs = QTabWidget()
-        for title, tab in (("Queue", self.queue), ("Run", self.run), ("Versions", self.versions)):
+        self.tabs = named(QTabWidget(), "Retraining")
+        for title, tab in (("Eyes", self.queue), ("Result", self.run), ("Models", self.versions)):
             self.tabs.addTab(tab, title)
         self.tabs.currentChanged.connect(self._refresh)
         self._stage, self._bar = label(), QProgressBar(textVisible=False)
@@ -81,7 +81,7 @@ class RetrainingDialog(Dialog):
 
     def _finish(self, result: RunResult) -> None:
         self.run_result = result
-        self._end(result.message)
+        self._end(result.headline)
         self.run.show_result(comparison_picture(self.study), result)
 
     def _end(self, message: str) -> None:
@@ -96,13 +96,12 @@ class RetrainingDialog(Dialog):
             return
         if progress.done <= 1:
             self._stage_began = time.monotonic()
+        stage = "Learning your corrections" if progress.loss_at or progress.dices else "Preparing"
         if progress.done > 5:
             seconds_a_step = (time.monotonic() - self._stage_began) / (progress.done - 1)
-            self._stage.setText(
-                f"{progress.stage}, about {seconds_a_step * (progress.total - progress.done):.0f} s left"
-            )
+            self._stage.setText(f"{stage}, about {seconds_a_step * (progress.total - progress.done):.0f} s left")
         else:
-            self._stage.setText(f"{progress.stage}…")
+            self._stage.setText(f"{stage}…")
         self._bar.setRange(0, progress.total)
         self._bar.setValue(progress.done)
         self.run.show_progress(progress)

@@ -28,7 +28,7 @@ class QueueTab(QWidget):
         self._learned: set[str] = set()  # digests of pictures
         self.other_studies: dict[Study, list[Row]] = {}
         self.readiness, self._sources = label(role="heading", wrap=True), label(role="muted")
-        self.table, self._advice = Table(), Table()
+        self.table, self._advice = Table("Eyes to learn from"), Table("Eyes that would teach most")
         self._advice.setFixedWidth(320)
         self.table.doubleClicked.connect(lambda index: self._session.go_to(self._labelled[index.row()].id))
         self._advice.clicked.connect(lambda index: self._session.go_to(self._instructive[index.row()].id))
@@ -55,7 +55,7 @@ class QueueTab(QWidget):
         self._labelled, self._instructive = queue.candidates(rows), queue.most_instructive(rows)
         labelled = [(row.file, _teaches(row), row.grader, self._use(row)) for row in self._labelled]
         self.table.fill([("file", "teaches", "grader", "use"), *labelled])
-        self._advice.fill([("file", "doubt"), *((row.file, f"{row.doubt:.2f}") for row in self._instructive)])
+        self._advice.fill([("click one to open it",), *((row.file,) for row in self._instructive)])
         from_others = [row for queued in self.other_studies.values() for row in queued]
         self.readiness.setText(queue.readiness(queue.queued(rows) + from_others).message)
         names = ", ".join(study.root.name for study in self.other_studies)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QLabel, QScrollArea, QWidget
 
 from fundus_viewer.gui.widgets import theme
 from fundus_viewer.gui.widgets.basics import hbox, holder, label, vbox
+from fundus_viewer.gui.widgets.compact import Details
 from fundus_viewer.gui.widgets.plot import Plot
 from fundus_viewer.gui.widgets.table import Table
 from fundus_viewer.progress import CurvePoint, Progress
@@ -74,29 +75,31 @@ class DicePlot(Plot):
 class RunTab(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.message, self._figures, self._picture = label("No run yet.", wrap=True), Table(), QLabel()
+        self.message, self._figures, self._picture = label("No run yet.", wrap=True), Table("Figures"), QLabel()
+        self._in_full = label(role="muted", wrap=True)
         self.loss_plot, self.dice_plot = LossPlot(), DicePlot()
         self._picture.setAlignment(Qt.AlignmentFlag.AlignTop)
         pictures = QScrollArea(widgetResizable=True)
         pictures.setWidget(self._picture)
+        pictures.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         pictures.setFixedWidth(610)
         legend = label("Dashed white: the grader's outlines. The worst change comes first.", "muted")
-        self._plots = holder(hbox(self.loss_plot, self.dice_plot))
-        self._result = holder(hbox(self._figures, vbox(pictures, legend)))
-        layout = vbox(self.message, self._plots, self._result, margin=10)
+        self._plots, self._result = holder(hbox(self.loss_plot, self.dice_plot)), holder(vbox(pictures, legend))
+        self.details, self._is_running = Details(vbox(self._in_full)), False
+        self.details.toggled.connect(self._show_parts)
+        layout = vbox(self.message, self.details, hbox(self._result, self._figures, self._plots), margin=10)
         layout.setAlignment(Qt.AlignmentFlag.AlignTop)
-        layout.setStretchFactor(self._plots, 1)
-        layout.setStretchFactor(self._result, 1)
         self.setLayout(layout)
-        self._plots.hide()
-        self._result.hide()
+        self._show_parts()
 
     def begin(self) -> None:
         self.loss_plot.begin()
         self.dice_plot.begin()
         self.message.setText("Grading can go on meanwhile. The model changes only if the new one proves better.")
-        self._result.hide()
-        self._plots.show()
+        self._in_full.clear()
+        self._figures.fill([()])
+        self._is_running = True
+        self._show_parts()
 
     def show_progress(self, progress: Progress) -> None:
         if progress.loss is not None and progress.loss_at:
@@ -107,10 +110,17 @@ class RunTab(QWidget):
     def show_result(self, picture: Path, result: RunResult | None) -> None:
         if result is None:
             return
-        self.message.setText("\n".join([result.message, *result.notes[-SHOWN_NOTES:]]))
+        self.message.setText(result.headline)
+        self._in_full.setText("\n".join([result.message, *result.notes[-SHOWN_NOTES:]]))
         self._figures.fill(result.table)
         pixmap = QPixmap(str(picture))
         pixmap.setDevicePixelRatio(1.32)  # so that its four columns fit
         self._picture.setPixmap(pixmap)
-        self._result.setVisible(bool(result.figures))
-        self._plots.hide()
+        self._is_running = False
+        self._show_parts()
+
+    def _show_parts(self) -> None:
+        has_figures = bool(self._figures.cells.rows)
+        self._result.setVisible(has_figures)
+        self._figures.setVisible(has_figures and self.details.is_open)
+        self._plots.setVisible(self._is_running and self.details.is_open)

@@ -1,6 +1,7 @@
 """The study's model versions."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -8,43 +9,50 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QWidget
 
 from fundus_viewer.gui.background.controller import StudyController
 from fundus_viewer.gui.widgets.basics import STRETCH, button, hbox, vbox
+from fundus_viewer.gui.widgets.compact import Details
 from fundus_viewer.gui.widgets.table import Table
 from fundus_viewer.vision.model_file import SUFFIX
 from fundus_viewer.workflows import models
 
 _FILES = f"Models (*{SUFFIX})"
+_TECHNICAL = ("model", "parent", models.AGAINST_PARENT)
+_PLAIN_NAMES = {"default": "Standard", "adapted": "Retrained"}
 
 
 class VersionsTab(QWidget):
     def __init__(self, controller: StudyController) -> None:
         super().__init__()
         self._controller, self._study = controller, controller.study
-        self.table, self.frozen = Table(), QCheckBox("Freeze the study's model and style")
+        self._ids: list[str] = []
+        self.table, self.frozen = Table("Models"), QCheckBox("Freeze the study's model and style")
         self.frozen.clicked.connect(lambda frozen: self._change(partial(models.freeze_model, self._study, frozen)))
-        self.use, self.import_ = button("Use this version", self._use), button("Import…", self._import)
+        self.use, self.import_ = button("Use this model", self._use), button("Import…", self._import)
         buttons = hbox(self.use, button("Export…", self._export), self.import_, STRETCH, self.frozen)
-        self.setLayout(vbox(self.table, buttons, margin=10))
+        self.details = Details()
+        self.table.hide_behind(self.details, *_TECHNICAL)
+        self.setLayout(vbox(self.table, self.details, buttons, margin=10))
 
     def refresh(self) -> None:
         self._controller.worker.run(partial(models.model_table, self._study), self._fill, self)
 
     def _fill(self, table: list[list[str]]) -> None:
         """A version that has just been added is selected, and at first the active one."""
-        known = {model for model, *_ in self.table.cells.rows}
-        self.table.fill(table)
+        header, *lines = table
+        known, self._ids = self._ids, [model for model, *_ in lines]
+        self.table.fill(
+            [["name", *header], *([name, *line] for name, line in zip(_plain_names(self._ids), lines, strict=True))]
+        )
         self.frozen.setChecked(self._controller.session.settings_of(self._study).frozen)
         self.use.setEnabled(not self.frozen.isChecked())
-        rows = list(enumerate(self.table.cells.rows))
-        added = [number for number, (model, *_) in rows if model not in known]
+        added = [number for number, model in enumerate(self._ids) if model not in known]
         if known and added:
             self.table.selectRow(added[-1])
         elif self.table.selected is None:
-            self.table.selectRow(next(number for number, (_, state, *_) in rows if state))
+            self.table.selectRow(next(number for number, (_, state, *_) in enumerate(lines) if state))
 
     @property
     def _selected(self) -> str:
-        model_id, *_ = self.table.cells.rows[self.table.selected or 0]
-        return model_id
+        return self._ids[self.table.selected or 0]
 
     def _change(self, change: Callable[[], object]) -> None:
         self._controller.change_study(change)
@@ -62,3 +70,13 @@ class VersionsTab(QWidget):
         path, _ = QFileDialog.getOpenFileName(self, "Import a model", "", _FILES)
         if path:
             self._change(partial(models.import_model, self._study, Path(path)))
+
+
+def _plain_names(ids: list[str]) -> Iterator[str]:
+    """Without the hash. Those of one name are numbered, from old to new."""
+    seen = Counter[str]()
+    for model in ids:
+        name, _, _ = model.rpartition("-")
+        seen[name] += 1
+        plain = _PLAIN_NAMES.get(name, name.capitalize())
+        yield plain if seen[name] == 1 else f"{plain} {seen[name]}"

@@ -1,0 +1,43 @@
+"""The line under the toolbar, which says what the tool in hand does. It never changes its height."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from fundus_viewer.gui.widgets.basics import button, hbox
+from fundus_viewer.gui.widgets.compact import OneLine
+from fundus_viewer.review.editor import Editor
+from fundus_viewer.review.tools.draw import DrawTool
+
+
+class GuidanceBar(QWidget):
+    def __init__(self, editor: Editor, request: Callable[[str], None]) -> None:
+        super().__init__()
+        self._editor = editor
+        self.text = OneLine(name="Guidance")
+        self.marks = {
+            name: button(name.capitalize(), partial(request, name), in_window=True) for name in ("disc", "cup")
+        }
+        for choice in self.marks.values():
+            choice.setCheckable(True)
+        self.finish = button("Finish", partial(request, "finish"), "primary", in_window=True, tip="Enter")
+        self.cancel = button("Cancel", partial(request, "cancel"), in_window=True, tip="Esc")
+        layout = hbox(*self.marks.values(), self.finish, self.cancel, self.text)
+        layout.setContentsMargins(10, 2, 10, 2)
+        layout.setStretchFactor(self.text, 1)
+        self.setLayout(layout)
+        self.setFixedHeight(self.finish.sizeHint().height() + 4)
+        editor.changed.connect(self.refresh)
+        self.refresh()
+
+    def refresh(self) -> None:
+        tool = self._editor.tool
+        self.text.setText(self._editor.guidance)
+        for name, choice in self.marks.items():
+            choice.setVisible(isinstance(tool, DrawTool))
+            choice.setChecked(name == self._editor.options.mark)
+        self.finish.setVisible(tool.takes_enter)
+        self.finish.setEnabled(tool.can_finish)
+        self.cancel.setVisible(tool.is_brief)
+        self.cancel.setText(tool.way_out)
