@@ -3,10 +3,10 @@
 import time
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QKeySequence, QMouseEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QApplication, QMenu, QWidget
 
 from fundus_viewer.gui.preferences import Preferences
 from fundus_viewer.gui.window.main_window import MainWindow
@@ -84,6 +84,42 @@ class Grader:
     def choose(self, command):
         self.window.study_menus.trigger(command)
 
+    def control(self, name, within=None):
+        """The button or drop-down on show that has this text, or this name for screen readers."""
+
+        def is_it(widget):
+            text = widget.text().strip() if isinstance(widget, QAbstractButton) else ""
+            return (
+                name in (text, widget.accessibleName()) and widget.isEnabled() and not widget.visibleRegion().isEmpty()
+            )
+
+        root = within or self.window
+        return wait(lambda: next(filter(is_it, root.findChildren(QWidget)), None), 20)
+
+    def click_on(self, name, within=None, then_pick=None):
+        """`then_pick` is an item of the menu that the click opens."""
+        control = self.control(name, within)
+        if then_pick:
+            QTimer.singleShot(50, lambda: self.pick(then_pick))  # the click may not return while the menu is open
+        QTest.mouseClick(control, LEFT, pos=QPoint(10, control.height() // 2))
+        if then_pick:
+            pause(0.1)
+
+    def pick(self, text):
+        """From the menu or the drop-down's list that is open."""
+        popup = wait(QApplication.activePopupWidget, 5)
+        if isinstance(popup, QMenu):
+            [action] = [action for action in popup.actions() if action.text() == text]
+            QTest.mouseClick(popup, LEFT, pos=popup.actionGeometry(action).center())
+            return
+        pause(
+            QApplication.doubleClickInterval() / 1000
+        )  # until then, the list takes a click for the one that opened it
+        items = popup.findChild(QAbstractItemView)
+        index = items.model().index(popup.parent().findText(text), 0)
+        items.scrollTo(index)
+        QTest.mouseClick(items.viewport(), LEFT, pos=items.visualRect(index).center())
+
     def mouse(self, kind, point, button=NO_BUTTON, held=NO_BUTTON, modifiers=PLAIN):
         position = QPointF(*self.view.to_screen(np.array(point, float)))
         QApplication.sendEvent(
@@ -97,8 +133,11 @@ class Grader:
         if release:
             self.mouse(QEvent.Type.MouseButtonRelease, path[-1], button, modifiers=modifiers)
 
-    def click(self, point):
-        self.drag(point)
+    def click(self, point, button=LEFT):
+        self.drag(point, button=button)
+
+    def hover(self, point):
+        self.mouse(QEvent.Type.MouseMove, point)
 
     def drag_edge(self, part, ray, by, **options):
         start = self.marks.outline(part).points[ray]

@@ -124,13 +124,13 @@ def measurement_texts(row: Row) -> dict[str, str]:
     if measured.rim_min_angle is None:
         return of_disc
     size, size_source = row.disc_size
-    size_text = f"{size} disc assumed" if size_source == "assumed" else f"{size} disc"
     where = _direction(anatomical_angle(measured.rim_min_angle, eye)) if eye and measured.area_cdr else ""
     return of_disc | {
         "hCDR": number(measured.hcdr),
         "Area CDR": number(measured.area_cdr),
         "Narrowest rim": f"{number(measured.rim_min)} {where}",
-        "DDLS": f"{ddls(measured, size)} ({size_text})",
+        "DDLS": str(ddls(measured, size)),
+        "Disc size": f"{size.capitalize()} ({size_source})",
         "Cup area": _area_text(area.cup, row),
         "Rim area": _area_text(area.rim, row),
     }

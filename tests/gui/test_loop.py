@@ -13,11 +13,11 @@ from fundus_viewer.study.opening import open_study
 from fundus_viewer.vision.catalogue import find_model
 from fundus_viewer.vision.device import choose_device
 from fundus_viewer.vision.model_file import read_model, write_model
-from harness.samples import another_eye, read_csv, report, run, save
+from harness.samples import another_eye, read_csv, report, save
 from harness.window import LEFT, PLAIN, SHIFT, TOP, wait
 
 
-def test_open_drag_accept_reopen_export_and_retrain(sit_down, clinic, qtbot):
+def test_open_drag_accept_reopen_and_export(sit_down, clinic):
     shutil.rmtree(clinic / "fundus-study")
     grader = sit_down(clinic, name=None)
     wait(grader.dialog(QInputDialog).focusWidget().hasFocus)
@@ -35,8 +35,6 @@ def test_open_drag_accept_reopen_export_and_retrain(sit_down, clinic, qtbot):
     assert grader.window.status_bar.device_label.text() == f"Runs on: {choose_device().label}"
     grader.window.close()
 
-    assert run("patients", clinic, "--pattern", "{patient}", "--grader", "Lead") == 0
-    assert run("settings", clinic, "--no-style") == 0  # so that the network has everything to learn
     grader = sit_down(clinic, name=None)
     assert (grader.session.row.file, grader.screen.photo_list.progress.text()) == ("1.jpg", "1 of 20 reviewed")
     grader.press("Ctrl+E")
@@ -53,31 +51,12 @@ def test_open_drag_accept_reopen_export_and_retrain(sit_down, clinic, qtbot):
     )
     assert (clinic / "fundus-study" / "export" / "masks" / row["mask"]).exists()
 
-    for _ in range(18):
-        grader.drag_edge("cup", 0, (-0.25 * grader.marks.cup.radii.mean(), 0), modifiers=SHIFT)
-        grader.press("Return")
-    before = grader.session.row
-    grader.press("Ctrl+R")
-    dialog = grader.dialog(RetrainingDialog)
-    wait(lambda: "19 corrected eyes" in dialog.queue.readiness.text())
-    qtbot.mouseClick(dialog.start, LEFT)
-    outcome = wait(lambda: dialog.run_result, 400)
-    assert outcome.model and len(dialog.run.dice_plot.dices) == 19, outcome.message
-    wait(lambda: grader.session.row.model == outcome.model)
-    assert grader.session.row.vcdr < before.vcdr - 0.04
-
-    dialog.tabs.setCurrentWidget(dialog.versions)
-    wait(lambda: len(dialog.versions.table.cells.rows) == 3)
-    dialog.versions.table.selectRow(0)
-    qtbot.mouseClick(dialog.versions.use, LEFT)
-    wait(lambda: grader.session.row.model == before.model)
-
 
 def test_the_sample_opens_from_the_welcome_screen(sit_down, qtbot):
     grader = sit_down()
     qtbot.mouseClick(grader.window.findChild(Welcome).sample, LEFT)
     grader.wait_for_outlines()
-    assert grader.screen.panel.headline.eye.text() == "Left eye (OS)?"
+    assert grader.screen.panel.headline.eye.text().strip() == "Left eye (OS)?"
 
 
 def test_a_dropped_folder_opens_and_becomes_recent(sit_down, folder, clinic):

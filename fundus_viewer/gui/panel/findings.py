@@ -56,6 +56,7 @@ class Findings(QWidget):
 def _box(text: str, tip: str, on_click: Callable[[], None]) -> QCheckBox:
     box = QCheckBox(text)
     box.setToolTip(tip)
+    box.setMinimumHeight(20)
     box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     box.clicked.connect(lambda: on_click())
     return box

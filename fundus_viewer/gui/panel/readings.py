@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import partial
 
-from PySide6.QtWidgets import QFormLayout, QLabel, QWidget
+from PySide6.QtWidgets import QFormLayout, QLabel, QSizePolicy, QWidget
 
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.measures import rim_profile
@@ -18,7 +18,7 @@ from fundus_viewer.review.session import Session
 from fundus_viewer.study.rows import Row
 
 # By their labels in `readout.measurement_texts`.
-_BESIDE_THE_DIAGRAM = ("hCDR", "Area CDR", "Ovality")
+_BESIDE_THE_DIAGRAM = ("hCDR", "Area CDR", "Ovality", "DDLS")
 _FURTHER = ("Torsion", "To the fovea", "Torsion to it", "Disc area", "Cup area", "Rim area", "Chance of tilt")
 _OF_THE_MODEL = ("Doubt", "Model")
 _QUALITIES: Mapping[object, str] = {"good": "Good", "usable": "Usable", "poor": "Poor"}
@@ -37,13 +37,15 @@ class Readings(QWidget):
         self._values: dict[str, QLabel | VerdictButton] = {}
         self.diagram, self._profile = RimDiagram(), RimPlot()
         self.verdicts = {
-            "DDLS": VerdictButton(session, "disc_size", "DDLS, and the disc's size", _SIZES, key="K"),
+            "Disc size": VerdictButton(session, "disc_size", "Disc size, for DDLS", _SIZES, key="K"),
             "Tilt": VerdictButton(session, "tilted", "Tilt", _TILTS, key="T"),
             "Quality": VerdictButton(session, "quality", "Quality", _QUALITIES),
         }
         self.adopt_size = button("", partial(session.decide, decisions.adopt_disc_size), "link", in_window=True)
         self.adopt_size.setToolTip("The disc's size class for DDLS, estimated from its distance to the fovea.")
-        leading = self._form("Narrowest rim", "Asymmetry", "DDLS", "Tilt", "Quality")
+        for control in (*self.verdicts.values(), self.adopt_size):
+            control.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        leading = self._form("Narrowest rim", "Asymmetry", "Disc size", "Tilt", "Quality")
         leading.insertRow(3, "", self.adopt_size)
         self._leading = leading
         beside = hbox(self.diagram, vbox(STRETCH, self._form(*_BESIDE_THE_DIAGRAM), STRETCH))
@@ -56,7 +58,7 @@ class Readings(QWidget):
         for name, value in self._values.items():
             value.setText(texts.get(name, readout.UNKNOWN))
         size = row.size_to_adopt if row and row.vcdr is not None else None
-        self.adopt_size.setText(f"Use “{size}”, by the fovea")
+        self.adopt_size.setText(f"Use estimate: {size}")
         self._leading.setRowVisible(self.adopt_size, size is not None and self._session.editable is not None)
         self.diagram.show_eye(row, marks)
         if self.details.is_open:

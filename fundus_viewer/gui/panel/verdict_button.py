@@ -27,6 +27,9 @@ class VerdictButton(QPushButton):
         menu.aboutToShow.connect(self._tick_own)
         self.setMenu(menu)
 
+    def setText(self, text: str) -> None:
+        super().setText(f" {text}")  # with a menu, Qt leaves out the padding
+
     def _tick_own(self) -> None:
         shown = self._session.editable
         for verdict, choice in self._choices.items():

@@ -13,7 +13,7 @@ from fundus_viewer.gui.widgets import theme
 
 GHOST_COLOUR = QColor(255, 255, 255, 130)
 FOVEA_COLOUR = QColor(255, 255, 255, 210)
-HALO_COLOUR = QColor(0, 0, 0, 150)
+HALO_COLOUR = QColor(0, 0, 0, 120)
 _TAG_COLOUR = QColor(14, 15, 17, 215)
 
 
@@ -43,7 +43,10 @@ def haloed(line: QPen) -> list[QPen]:
     """To draw with one after the other. A dark line needs no halo on a fundus."""
     if qGray(line.color().rgb()) < 128:
         return [line]
-    return [pen(HALO_COLOUR, line.widthF() + 1.8), line]
+    halo = pen(HALO_COLOUR, line.widthF() + 1.8)
+    if dashes := line.dashPattern():  # they are given in widths of the line
+        halo.setDashPattern([dash * line.widthF() / halo.widthF() for dash in dashes])
+    return [halo, line]
 
 
 def rival_pen(style: LineStyle) -> QPen:
@@ -79,8 +82,7 @@ def draw_outline(
         stroke = pen(colour, width)
         if dashed[start]:
             stroke.setDashPattern([3, 3])
-        painter.setPen(stroke)
-        painter.drawPolyline(polygon(closed[start : stop + 1]))
+        draw_line(painter, closed[start : stop + 1], stroke)
 
 
 def draw_pull(painter: QPainter, points: Floats, pull: Floats, colour: QColor) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QPoint, Qt, Signal
 from PySide6.QtWidgets import (
+    QBoxLayout,
     QComboBox,
     QFrame,
     QLineEdit,
@@ -71,7 +72,8 @@ class PhotoList(QWidget):
         self.view.verticalHeader().hide()
         self.view.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
         self.view.pressed.connect(self._go_to_row)
-        self.setLayout(vbox(self.search, hbox(self.filter, self.order), self.range, self.view, self.progress, margin=8))
+        self._choices = hbox(self.filter, self.order)
+        self.setLayout(vbox(self.search, self._choices, self.range, self.view, self.progress, margin=8))
         self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.view.customContextMenuRequested.connect(self._request_menu)
         listing.reordered.connect(self._reorder)
@@ -91,7 +93,9 @@ class PhotoList(QWidget):
             self._session.go_to(listing.order[0])
 
     def fit_to_window(self, width: int) -> None:
-        self.setFixedWidth(WIDTH if width >= WIDE_WINDOW else NARROW_WIDTH)
+        is_wide = width >= WIDE_WINDOW
+        self.setFixedWidth(WIDTH if is_wide else NARROW_WIDTH)
+        self._choices.setDirection(QBoxLayout.Direction.LeftToRight if is_wide else QBoxLayout.Direction.TopToBottom)
 
     def _choice(self, name: str, on_choice: Callable[[str], None]) -> QComboBox:
         box = DropDown(name)

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QRadioButton, QWidget
 
 from fundus_viewer.gui.widgets.basics import button, hbox
 from fundus_viewer.gui.widgets.compact import OneLine
@@ -14,13 +15,12 @@ from fundus_viewer.review.tools.draw import DrawTool
 class GuidanceBar(QWidget):
     def __init__(self, editor: Editor, request: Callable[[str], None]) -> None:
         super().__init__()
-        self._editor = editor
+        self._editor, self._request = editor, request
         self.text = OneLine(name="Guidance")
-        self.marks = {
-            name: button(name.capitalize(), partial(request, name), in_window=True) for name in ("disc", "cup")
-        }
-        for choice in self.marks.values():
-            choice.setCheckable(True)
+        self.marks = {name: QRadioButton(name.capitalize()) for name in ("disc", "cup")}
+        for name, choice in self.marks.items():
+            choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            choice.clicked.connect(partial(self._choose, name))
         self.finish = button("Finish", partial(request, "finish"), "primary", in_window=True, tip="Enter")
         self.cancel = button("Cancel", partial(request, "cancel"), in_window=True, tip="Esc")
         layout = hbox(*self.marks.values(), self.finish, self.cancel, self.text)
@@ -41,3 +41,6 @@ class GuidanceBar(QWidget):
         self.finish.setEnabled(tool.can_finish)
         self.cancel.setVisible(tool.is_brief)
         self.cancel.setText(tool.way_out)
+
+    def _choose(self, mark: str, checked: bool = True) -> None:
+        self._request(mark)

@@ -59,6 +59,11 @@ QToolBar QToolButton {{
 QToolBar QToolButton:hover, QToolBar QToolButton:focus {{ border-color: {MUTED}; }}
 QToolBar QToolButton:checked {{ background: {CHOSEN}; border-color: {ACCENT}; }}
 QToolBar QToolButton::menu-indicator {{ subcontrol-position: right top; top: 10px; }}
+QScrollBar:vertical {{ width: 10px; background: none; }}
+QScrollBar::handle:vertical {{ background: #565b63; border-radius: 3px; margin-left: 3px; min-height: 30px; }}
+QScrollBar::add-line:vertical, QScrollBar::sub-line:vertical {{ height: 0; }}
+QScrollBar::add-page:vertical, QScrollBar::sub-page:vertical {{ background: none; }}
+QRadioButton::indicator:unchecked {{ border: 1px solid {MUTED}; border-radius: 7px; background: {BACKDROP}; }}
 QComboBox {{ combobox-popup: 0; }}
 QCheckBox::indicator:unchecked {{ border: 1px solid {MUTED}; background: {BACKDROP}; }}
 QStatusBar::item {{ border: none; }}
