@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QApplication, QDialog
 
 from benchmarks.common import scratch_folder
 from fundus_viewer.gui.application import prepare
-from fundus_viewer.gui.preferences import Preferences
 from harness.samples import SAMPLE, another_eye, grade, run, save
 from harness.window import TOP, Grader, pause
 
@@ -21,7 +20,6 @@ def shoot(widget, path):
 def picture_the_sample(scratch):
     (folder := scratch / "Sample").mkdir()
     shutil.copy(SAMPLE, folder)
-    Preferences().put("hint_seen", "yes")
     grader = Grader(folder, "Grader 1")
     grader.wait_for_outlines()
     grader.press("V")
@@ -41,11 +39,27 @@ def picture_the_dialogs(scratch, out):
         for name, vcdr in zip(("Grader 1", "Grader 2"), vcdrs, strict=True):
             grade(folder, name, vcdr, position)
     grader = Grader(folder, "Lead")
+    grader.window.setGeometry(grader.window.screen().availableGeometry())
     grader.press("Right")
-    for command in ("history", "visits", "summary", "export", "patients", "agreement", "settings", "retrain", "grid"):
+    for command in (
+        "history",
+        "visits",
+        "summary",
+        "export",
+        "patients",
+        "agreement",
+        "settings",
+        "form",
+        "profiles",
+        "retrain",
+        "grid",
+    ):
         grader.choose(command)
         shoot(dialog := grader.dialog(QDialog), out / f"{command}.png")
         dialog.reject()
+    grader.window.show_help()
+    shoot(dialog := grader.dialog(QDialog), out / "help.png")
+    dialog.reject()
     for command in ("fellow", "adjudicate"):
         grader.choose(command)
         shoot(grader.window, out / f"{command}.png")

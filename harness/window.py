@@ -39,7 +39,9 @@ def pause(duration):
 class Grader:
     """A person at the window. Points are in the photo's pixels."""
 
-    def __init__(self, folder=None, name="Ann"):
+    def __init__(self, folder=None, name="Ann", is_newcomer=False):
+        if not is_newcomer:
+            Preferences().put("hint_seen", "yes")
         if name:
             Preferences().put("grader", name)
         self.window = MainWindow()

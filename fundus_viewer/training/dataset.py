@@ -43,9 +43,9 @@ class BatchDataset(Dataset[Batch]):
 
 
 def chances_of(examples: Sequence[Example], strata: Sequence[Hashable], spec: NetworkSpec) -> Floats:
-    """Small strata, such as data sets, are drawn more often than their size, and so are photos with an expert's cup."""
+    """Small strata, such as data sets, are drawn more often than their size, and so are experts' cups and foveas."""
     sizes = Counter(strata)
-    worths = np.array([_worth_for_cups(example) if "cup" in spec.maps else 1 for example in examples])
+    worths = np.array([_worth(example, spec) for example in examples])
     weights = worths / np.sqrt([sizes[stratum] for stratum in strata])
     return weights / weights.sum()
 
@@ -60,7 +60,11 @@ def collate(samples: Sequence[Sample], spec: NetworkSpec) -> Batch:
     return Batch(torch.from_numpy(pixels), torch.from_numpy(maps), torch.from_numpy(scores))
 
 
-def _worth_for_cups(example: Example) -> float:
+def _worth(example: Example, spec: NetworkSpec) -> float:
+    if "fovea" in spec.maps:
+        return 2.2 if example.fovea and not example.fovea_model_labelled else 1
+    if "cup" not in spec.maps:
+        return 1
     if example.model_labelled:
         return 0.5
     return 1.6 if example.has_cup and not example.cup_model_labelled else 1

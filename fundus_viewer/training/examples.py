@@ -26,6 +26,7 @@ class Example:
     fovea: Point | None = None
     region: Box | None = None
     model_labelled: bool = False  # the marks are a model's own, for self-training
+    fovea_model_labelled: bool = False
     cup_model_labelled: bool = False  # a person drew the disc alone
     corrected: bool = False  # a grader changed the proposal, rather than accepting it
     disc_missed: bool = False  # by the model

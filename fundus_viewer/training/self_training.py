@@ -28,7 +28,9 @@ def model_labelled(cases: Sequence[Case], doubt_under: float = MAX_DOUBT) -> lis
 
 
 def _with_fovea(example: Example, analysis: Analysis) -> Example:
-    return replace(example, fovea=example.fovea or analysis.fovea) if analysis.marks else example
+    if example.fovea or not (analysis.marks and analysis.fovea):
+        return example
+    return replace(example, fovea=analysis.fovea, fovea_model_labelled=True)
 
 
 def _with_marks(example: Example, analysis: Analysis, doubt_under: float) -> Example:

@@ -95,12 +95,13 @@ def test_drawing_from_nothing_with_finish_and_cancel(sit_down, tmp_path):
     assert grader.vcdr == pytest.approx(0.4, abs=0.01)
 
 
-def test_the_first_eye_teaches_once(grader, sit_down, folder):
+def test_the_first_eye_teaches_once(sit_down, folder):
+    grader = sit_down(folder, is_newcomer=True)
     assert grader.view.hint == first_eye.DRAG
     grader.drag_edge("cup", TOP, (0, 5))
     assert grader.view.hint == first_eye.ENTER
     accept(grader)
-    assert grader.view.hint == "" == sit_down(folder).view.hint
+    assert grader.view.hint == "" == sit_down(folder, is_newcomer=True).view.hint
 
 
 def test_hovering_says_which_outline_a_drag_would_take(grader):
@@ -154,7 +155,10 @@ def test_atrophy_is_outlined_freehand(grader):
     grader.drag(disc.box.centre, *(at_hour(disc, hour, 1.5) for hour in np.linspace(1, 5, 30)))
     area, _, _, hours, _ = grader.screen.panel.findings.places["atrophy"].text().split()
     circle = np.pi * (0.75 * disc.diameter) ** 2
-    assert (float(area), float(hours)) == (pytest.approx((circle / disc.area - 1) / 3, abs=0.05), pytest.approx(4, abs=0.2))
+    assert (float(area), float(hours)) == (
+        pytest.approx((circle / disc.area - 1) / 3, abs=0.05),
+        pytest.approx(4, abs=0.2),
+    )
 
 
 def test_the_fovea_is_dragged_and_the_quality_and_eye_overruled(grader):

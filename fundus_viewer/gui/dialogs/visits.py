@@ -12,6 +12,7 @@ from fundus_viewer.exchange import readout
 from fundus_viewer.gui.background.controller import StudyController
 from fundus_viewer.gui.widgets import theme
 from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, holder, label, named, to_image, vbox
+from fundus_viewer.gui.widgets.compact import OneLine
 from fundus_viewer.gui.widgets.plot import Plot
 from fundus_viewer.review.visits import Visit, aligned_visits
 from fundus_viewer.study.patients import runs_of_one_source, visit_position
@@ -59,7 +60,8 @@ class VisitsDialog(Dialog):
     def _fill(self, visits: list[Visit]) -> None:
         self.visits = visits
         for visit in visits:
-            picture, source = QLabel(), label(readout.source_text(visit.row), "muted")
+            picture, source = QLabel(), OneLine("muted")
+            source.setText(readout.source_text(visit.row))
             picture.setPixmap(self._pixmap(visit, SMALL, outlined=True))
             source.setFixedWidth(SMALL)
             self._strip.addLayout(

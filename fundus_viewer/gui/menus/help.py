@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QFormLayout, QLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QFrame, QGridLayout, QLayout, QScrollArea, QWidget
 
 from fundus_viewer.gui.menus import outline_menu, review_menu, study_menu, view_menu
 from fundus_viewer.gui.menus.command import Command
-from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, label, vbox
+from fundus_viewer.gui.widgets.basics import STRETCH, Dialog, button, hbox, holder, label, named, vbox
 
 EDGES = (
     "The disc ends at the inner edge of the scleral ring: leave out the white ring, "
@@ -20,6 +20,7 @@ GESTURES = [
     ("Shift+drag", "Grow or shrink it"),
     ("Ctrl+drag", "Move it"),
     ("Right-drag", "Redraw a stretch"),
+    ("Right-click", "Place or remove a finding"),
     ("Drag elsewhere", "Pan"),
     ("Wheel", "Zoom"),
     ("Ctrl+wheel", "Reach of a drag"),
@@ -32,18 +33,16 @@ GESTURES = [
 
 class HelpDialog(Dialog):
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent, "Keys", 1080, 560)
-        self.lay_out(
-            label("Where the edges lie", "heading"),
-            label(EDGES, wrap=True),
-            hbox(
-                _section("Review", _keys(review_menu.COMMANDS)),
-                _section("Mouse and arrows", GESTURES),
-                _section("Outline", _keys(outline_menu.COMMANDS)),
-                _section("View and study", _keys(view_menu.COMMANDS + study_menu.COMMANDS)),
-            ),
-            hbox(STRETCH, button("Close", self.accept, "primary")),
-        )
+        super().__init__(parent, "Keys", 920, 800)
+        sections = QGridLayout()
+        sections.addLayout(_section("Review", _keys(review_menu.COMMANDS)), 0, 0)
+        sections.addLayout(_section("Outline", _keys(outline_menu.COMMANDS)), 0, 1)
+        sections.addLayout(_section("View and study", _keys(view_menu.COMMANDS + study_menu.COMMANDS)), 0, 2)
+        sections.addLayout(_section("Mouse and arrows", GESTURES), 1, 0, 1, 3)
+        sheet = named(QScrollArea(widgetResizable=True), "Keys")
+        sheet.setFrameShape(QFrame.Shape.NoFrame)
+        sheet.setWidget(holder(vbox(label("Where the edges lie", "heading"), label(EDGES, wrap=True), sections)))
+        self.lay_out(sheet, hbox(STRETCH, button("Close", self.accept, "primary")))
 
 
 def _keys(commands: Sequence[Command]) -> list[tuple[str, str]]:

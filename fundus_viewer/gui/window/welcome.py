@@ -4,10 +4,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from fundus_viewer.about import RESEARCH_USE
 from fundus_viewer.gui.widgets.basics import STRETCH, button, hbox, label, vbox
+
+LINK_WIDTH = 600
 
 
 class Welcome(QWidget):
@@ -20,7 +23,9 @@ class Welcome(QWidget):
     ) -> None:
         super().__init__()
         self.sample = button("Try the sample photo", open_sample)
-        links: list[QWidget] = [button(str(folder), partial(open_folder, folder), "link") for folder in recent[:5]]
+        links: list[QWidget] = [
+            button(self._shortened(folder), partial(open_folder, folder), "link") for folder in recent[:5]
+        ]
         if links:
             links.insert(0, label("Recent", "muted"))
         middle = vbox(
@@ -37,3 +42,6 @@ class Welcome(QWidget):
         )
         middle.setSpacing(12)
         self.setLayout(hbox(STRETCH, middle, STRETCH, margin=20))
+
+    def _shortened(self, folder: Path) -> str:
+        return self.fontMetrics().elidedText(str(folder), Qt.TextElideMode.ElideMiddle, LINK_WIDTH)

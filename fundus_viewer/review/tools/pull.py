@@ -59,6 +59,8 @@ class PullTool(Tool):
         return self._drag is not None
 
     def guidance_on(self, shown: ShownEye, target: str) -> str:
+        if shown.marks is None and shown.rivals:
+            return "Each grader's outlines have their own line. Their button takes them."
         if shown.marks is None:
             return "There are no outlines to adjust. Draw and Ellipse make them."
         if target:

@@ -45,7 +45,7 @@ class QueueTab(QWidget):
 
     def _read_learned(self) -> set[str]:
         study = self._study
-        with suppress(ModelError):  # the Versions tab says that it is missing
+        with suppress(ModelError):  # the Models tab says that it is missing
             return set().union(*learned_pictures(study, read_description(study_model(study))).values())
         return set()
 
