@@ -120,7 +120,8 @@ class Grader:
         items = popup.findChild(QAbstractItemView)
         index = items.model().index(popup.parent().findText(text), 0)
         items.scrollTo(index)
-        QTest.mouseClick(items.viewport(), LEFT, pos=items.visualRect(index).center())
+        QTest.mouseMove(items.viewport(), place := items.visualRect(index).center())
+        QTest.mouseClick(items.viewport(), LEFT, pos=place)
 
     def mouse(self, kind, point, button=NO_BUTTON, held=NO_BUTTON, modifiers=PLAIN):
         position = QPointF(*self.view.to_screen(np.array(point, float)))

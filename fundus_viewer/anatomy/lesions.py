@@ -23,7 +23,7 @@ _DIRECTIONS = np.column_stack([np.cos(_EACH_DEGREE), np.sin(_EACH_DEGREE)])
 class Lesion(Struct, frozen=True, omit_defaults=True):
     finding: str
     points: tuple[Point, ...]  # one for a spot, or the corners of a patch
-    drawn_by: str = ""  # only where several graders' patches have been put together
+    drawn_by: str = ""  # of a patch, once graders' have been put together
 
     @property
     def is_spot(self) -> bool:

@@ -307,8 +307,10 @@ def _belonging(row: Row, context: Context) -> Cells:
     Column("disc_size_estimate", "text", "The size class if the distance is 4.76 mm, as is usual. ddls ignores it."),
 )
 def _fovea(row: Row, context: Context) -> Cells:
-    if row.fovea is None or (axis := row.fovea_axis) is None:
+    if row.fovea is None:
         return None
+    if (axis := row.fovea_axis) is None:
+        return *row.fovea, None, None, None, None, None, None
     millimetres = axis.length * row.mm_per_pixel if row.mm_per_pixel else None
     return *row.fovea, axis.length, millimetres, axis.angle, axis.torsion, axis.disc_ratio, axis.disc_size
 

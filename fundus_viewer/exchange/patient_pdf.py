@@ -19,7 +19,7 @@ from fundus_viewer.study.rows import Row
 from fundus_viewer.wording import joined
 
 Illustrator = Callable[[Row, Marks], Pixels | None]
-_MEASURES = ("hCDR", "Area CDR", "Narrowest rim", "DDLS", "Disc size", "Quality", "Ovality", "Tilt")
+_MEASURES = ("hCDR", "Area CDR", "Narrowest rim", "Least rim ÷ axis", "DDLS", "Disc size", "Quality", "Ovality", "Tilt")
 _TREND_STYLES = {"OD": (charts.ACCENT, "o"), "OS": (charts.INK, "s")}  # colour and marker
 _MOST_DATES_ON_AXIS = 6
 _RIM_HEIGHT, _TREND_TOP = 90, 650
@@ -91,7 +91,10 @@ def _eye_column(page: Page, x: float, row: Row, patients: Patients, illustrate: 
     page.text(x, 306, f"vCDR {readout.vcdr_text(row)}", 16, bold=True, colour=colour)
     if row.vcdr_flagged:
         page.text(x + 120, 306, f"{readout.FLAG} at or above {row.settings.vcdr_flag:.2f}", 8.5, colour=colour)
-    below = page.paragraph(x, 320, _caution(row), COLUMN_WIDTH, most_lines=3, colour=charts.WARNING)
+    referral = "Marked for referral" if "refer" in row.grading.findings else ""
+    below = page.paragraph(
+        x, 320, joined(". ", referral, _caution(row)), COLUMN_WIDTH, most_lines=3, colour=charts.WARNING
+    )
     texts = readout.measurement_texts(row) | {"Quality": readout.quality_text(row)}
     pairs = [
         *((label, texts.get(label, readout.UNKNOWN)) for label in _MEASURES),

@@ -80,7 +80,7 @@ class Pseudonyms:
 
 def _without_free_text(grading: Grading, form: Form) -> Grading:
     """A text is kept only where it is one of its field's choices, so none that was typed can pass."""
-    choices = {(field.name, choice) for field in form for choice in field.choices}
+    choices = {(field.name, choice) for field in form for choice in (*field.choices, *field.former_choices)}
     answers = tuple(
         (name, answer) for name, answer in grading.answers if not isinstance(answer, str) or (name, answer) in choices
     )

@@ -13,7 +13,7 @@ from fundus_viewer.study.form import ANSWER_DECIMALS, Answer, Answers, Form
 from fundus_viewer.study.patients import difference
 from fundus_viewer.study.remarks import QUALITY
 from fundus_viewer.study.rows import Row
-from fundus_viewer.wording import joined
+from fundus_viewer.wording import capitalised, joined
 
 UNKNOWN = "–"
 FLAG = "▲"
@@ -128,7 +128,8 @@ def measurement_texts(row: Row) -> dict[str, str]:
     return of_disc | {
         "hCDR": number(measured.hcdr),
         "Area CDR": number(measured.area_cdr),
-        "Narrowest rim": f"{number(measured.rim_min)} {where}",
+        "Narrowest rim": capitalised(where) or UNKNOWN,
+        "Least rim ÷ axis": number(measured.rim_min),
         "DDLS": str(ddls(measured, size)),
         "Disc size": f"{size.capitalize()} ({size_source})",
         "Cup area": _area_text(area.cup, row),
@@ -157,7 +158,10 @@ def quality_text(row: Row) -> str:
     quality, cause = row.quality
     if quality is None:
         return "Graders differ" if QUALITY in row.ruling.questions else UNKNOWN
-    return f"{quality.capitalize()} (grader)" if row.grading.quality else joined(": ", quality.capitalize(), cause)
+    if row.grading.quality:
+        return f"{quality.capitalize()} (grader)"
+    is_refusal = row.proposal is not None and cause == row.proposal.plain.reason  # which is said elsewhere
+    return joined(": ", quality.capitalize(), "" if is_refusal else cause)
 
 
 def eye_text(row: Row) -> str:
@@ -183,7 +187,7 @@ def places_text(finding: str, lesions: Sequence[Lesion], row: Row) -> str:
     if not (placed and marks and row.measurements):
         return ""
     if finding == ATROPHY and (size := atrophy_size(placed, marks.disc, stretch)):
-        return f"{size.area_ratio:.2f} × disc, {size.hours:.1f} h"
+        return f"{size.area_ratio:.0%} of disc, {size.hours:.1f} hours"
     return f"{', '.join(map(str, clock_hours(placed, row.measurements, stretch)))} o'clock"
 
 

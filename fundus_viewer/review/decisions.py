@@ -3,12 +3,14 @@
 They change nothing themselves: `Session.decide` saves the result and makes it undoable.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from fundus_viewer.anatomy.analysis import Analysis, Eye
-from fundus_viewer.anatomy.combining import average_marks, with_outline
+from fundus_viewer.anatomy.combining import average_marks
+from fundus_viewer.anatomy.lesions import Lesion, of_finding
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.measures import DiscSize
 from fundus_viewer.review.shown_eye import ShownEye
@@ -26,7 +28,14 @@ from fundus_viewer.study.revisions import (
 )
 from fundus_viewer.study.ruling import outcomes_to_settle
 
-RESTORED = "restored a revision"
+RESTORED, CALLED_UNJUDGEABLE = "restored a revision", "said that the cup cannot be judged"
+_VERDICT_ACTIONS = {
+    "tilted": "gave a tilt verdict",
+    "eye": "set the eye",
+    "disc_size": "set the disc's size",
+    "quality": "judged the photo's quality",
+    "fovea": "placed the fovea",
+}
 UNGRADABLE_REASONS = (
     "blurred",
     "too dark or too bright",
@@ -55,16 +64,13 @@ def call_absent(shown: ShownEye, name: str) -> Decision | None:
 
 
 def toggle_unjudgeable(shown: ShownEye) -> Decision | None:
-    """Taking it back brings the proposed cup, if that belongs to this disc."""
+    """Taking it back leaves the cup to be drawn."""
     if shown.marks is None:
         return None
-    if shown.row.grading.cup_unjudgeable:
-        marks, proposed = shown.marks, shown.proposed_marks
-        if proposed and proposed.cup and marks.disc.is_around(proposed.disc):
-            marks = with_outline(marks, "cup", proposed.cup)
-        return Decision("said that the cup can be judged", replace(_with_marks(shown, marks), cup_unjudgeable=False))
     grading = _with_marks(shown, shown.marks.with_unknown("cup"))
-    return Decision("said that the cup cannot be judged", replace(grading, cup_unjudgeable=True))
+    if shown.row.grading.cup_unjudgeable:
+        return Decision("said that the cup can be judged", replace(grading, cup_unjudgeable=False))
+    return Decision(CALLED_UNJUDGEABLE, replace(grading, cup_unjudgeable=True))
 
 
 def take_pointed(shown: ShownEye, analysis: Analysis) -> Decision | None:
@@ -104,7 +110,7 @@ def accept(shown: ShownEye) -> Decision | None:
     if not grading.is_final:
         grading = _with_marks(shown, shown.marks)
         grading = replace(grading, status="accepted" if grading.marks == grading.proposal else "corrected")
-    grading = replace(grading, findings=shown.findings, lesions=shown.lesions, findings_unknown=False)
+    grading = replace(grading, findings=shown.findings, lesions_seen=shown.lesions_to_rule_on, findings_unknown=False)
     grading = replace(grading, in_grid=False, settles=_settles(shown))
     grading = replace(grading, eye_on_show=None if grading.eye else shown.final_row.eye)
     return Decision("accepted", grading, ends_forks=True)
@@ -134,8 +140,12 @@ def pick_rival(shown: ShownEye, number: int) -> Decision | None:
     action, taken, _ = restore(shown, rival, f"took {rival.grader}'s grading")
     own = shown.grading  # the adjudicator's findings and note stay, as do verdicts and answers that the rival lacks
     verdicts = {name: getattr(taken, name) for name in VERDICTS if getattr(taken, name) is not None}
-    answers = as_answers(dict(own.answers) | dict(taken.answers))
-    return Decision(action, replace(taken.with_remarks_of(own), **verdicts, answers=answers))
+    typed = {field.name for field in shown.perspective.settings.form if field.kind == "text"}  # these are all kept
+    answers = dict(own.answers) | {name: answer for name, answer in taken.answers if name not in typed}
+    grading = replace(taken.with_remarks_of(own), **verdicts, answers=as_answers(answers))
+    for finding in {lesion.finding for lesion in taken.lesions} & set(shown.findings):
+        grading = with_lesions(shown, grading, finding, of_finding(taken.lesions, finding))
+    return Decision(action, grading)
 
 
 def average_rivals(shown: ShownEye) -> Decision | None:
@@ -167,6 +177,25 @@ def toggle_finding(shown: ShownEye, name: str) -> Decision:
     return remark(shown, action, findings=tuple(sorted(findings)), lesions=lesions, ruled_out=tuple(sorted(ruled_out)))
 
 
+def with_lesions(shown: ShownEye, grading: Grading, finding: str, lesions: Sequence[Lesion]) -> Grading:
+    """The grading with these as that finding's places."""
+
+    def exchanged(old: Sequence[Lesion], new: Sequence[Lesion]) -> tuple[Lesion, ...]:
+        return *(each for each in old if each.finding != finding), *of_finding(new, finding)
+
+    return replace(
+        grading,
+        findings=tuple(sorted({*grading.findings, finding})),
+        lesions=exchanged(grading.lesions, lesions),
+        lesions_seen=exchanged(grading.lesions_seen, shown.lesions_to_rule_on),
+    )
+
+
+def give_verdict(shown: ShownEye, name: str, verdict: object) -> Decision:
+    """None takes it back."""
+    return remark(shown, _VERDICT_ACTIONS[name], **{name: verdict})
+
+
 def toggle_flag(shown: ShownEye) -> Decision:
     flagged = not shown.grading.flagged
     return remark(shown, "flagged" if flagged else "unflagged", flagged=flagged)
@@ -179,19 +208,19 @@ def write_note(shown: ShownEye, text: str) -> Decision:
 def cycle_tilt(shown: ShownEye) -> Decision:
     """First against the model, as that is why one presses the key; then with it; then no verdict."""
     verdicts = [None, False, True] if shown.row.model_says_tilted else [None, True, False]
-    return remark(shown, "gave a tilt verdict", tilted=_after(shown.grading.tilted, verdicts))
+    return give_verdict(shown, "tilted", _after(shown.grading.tilted, verdicts))
 
 
 def cycle_eye(shown: ShownEye) -> Decision:
     """Likewise, first the eye that it is not taken for."""
     taken_for = shown.row.facts.eye or (shown.evidence.eye if shown.evidence else None)
     eyes: list[Eye | None] = [None, "OS", "OD"] if taken_for == "OD" else [None, "OD", "OS"]
-    return remark(shown, "set the eye", eye=_after(shown.grading.eye, eyes))
+    return give_verdict(shown, "eye", _after(shown.grading.eye, eyes))
 
 
 def cycle_disc_size(shown: ShownEye) -> Decision:
     sizes: list[DiscSize | None] = [None, "small", "average", "large"]
-    return remark(shown, "set the disc's size", disc_size=_after(shown.grading.disc_size, sizes))
+    return give_verdict(shown, "disc_size", _after(shown.grading.disc_size, sizes))
 
 
 def adopt_disc_size(shown: ShownEye) -> Decision:

@@ -14,10 +14,10 @@ from fundus_viewer.anatomy.outline import Point
 from fundus_viewer.photos.field import find_fields
 from fundus_viewer.review.loading import LoadedEye
 from fundus_viewer.study.entries import Entry
-from fundus_viewer.study.form import FormField, unanswered
+from fundus_viewer.study.form import Answers, FormField, as_answers, asked, unanswered
 from fundus_viewer.study.perspective import Perspective
 from fundus_viewer.study.proposal import Proposal, propose
-from fundus_viewer.study.remarks import QUESTIONS
+from fundus_viewer.study.remarks import QUESTIONS, placed_by_graders
 from fundus_viewer.study.revisions import Grading, Line, Revision, StartedFrom, own_grading, own_heads
 from fundus_viewer.study.rows import Row, make_row, row_of_one_grading
 from fundus_viewer.study.ruling import final_gradings, rule_on
@@ -93,6 +93,17 @@ class ShownEye:
         return self.on_the_form.lesions
 
     @property
+    def lesions_to_rule_on(self) -> tuple[Lesion, ...]:
+        return placed_by_graders(self.heads) if self.line == "adjudication" else ()
+
+    @property
+    def answers(self) -> Answers:
+        """A text is the viewer's own, like the note, since all texts are kept."""
+        typed = {field.name for field in self.perspective.settings.form if field.kind == "text"}
+        others = {name: answer for name, answer in self.on_the_form.answers if name not in typed}
+        return as_answers(others | dict(self.grading.answers))
+
+    @property
     def fovea(self) -> Point | None:
         """One that this grader has placed shows even before there is a disc."""
         return self.grading.fovea if isinstance(self.grading.fovea, tuple) else self.row.fovea
@@ -112,7 +123,9 @@ class ShownEye:
         if self.line != "adjudication" or self.grading.status == "ungradable":
             return []
         given = {question: getattr(self.grading, name) for name, question in QUESTIONS.items()}
-        given |= {field.question: field.answer_in(self.grading.answers) for field in self.perspective.settings.form}
+        given |= {
+            field.question: field.answer_in(self.grading.answers) for field in asked(self.perspective.settings.form)
+        }
         among_graders = rule_on([head for head in self.heads if head.line == "grading"], self.perspective.settings)
         return [question for question in given if question in among_graders.questions and given[question] is None]
 
@@ -142,7 +155,8 @@ class ShownEye:
         """The numbers that go with the marks on screen."""
         if not self.grading.status:
             return self.final_row
-        return row_of_one_grading(self.entry, self.own_heads[0], self.heads, self.perspective)
+        head = replace(self.own_heads[0], state=self.grading.with_remarks_of(self.on_the_form))
+        return row_of_one_grading(self.entry, head, self.heads, self.perspective)
 
     def has_on_photo(self, point: Point) -> bool:
         return self.loaded.pyramid is not None and self.loaded.pyramid.photo.box.contains(point)

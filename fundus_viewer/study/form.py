@@ -15,6 +15,8 @@ Answer = bool | float | str
 Answers = tuple[tuple[str, Answer], ...]  # each with its field's name
 MAX_FIELDS, MAX_CHOICES, MAX_LABEL = 30, 30, 60
 ANSWER_DECIMALS = 4
+_NUMBER = re.compile(rf"[-+]?([0-9]{{1,9}}[.,]?|[0-9]{{0,9}}[.,][0-9]{{1,{ANSWER_DECIMALS}}})")
+_THOUSANDS = re.compile("[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 _ANSWER_TYPES: dict[FieldKind, type] = {"choice": str, "yes/no": bool, "number": float, "text": str}
 
 
@@ -23,6 +25,7 @@ class FormField(Struct, frozen=True, kw_only=True, omit_defaults=True):
     label: str
     kind: FieldKind
     choices: tuple[str, ...] = ()
+    former_choices: tuple[str, ...] = ()  # answers may still be one of these
     tolerance: float = 0  # graders' numbers that lie this close are averaged
     required: bool = False
     retired: bool = False  # no longer asked; its answers are still exported
@@ -35,6 +38,16 @@ class FormField(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """Not one of another kind, which a copy of the study may have asked for under this name."""
         answer = dict(answers).get(self.name)
         return answer if isinstance(answer, _ANSWER_TYPES[self.kind]) else None
+
+    def read(self, typed: str) -> Answer | None:
+        """A comma counts as the decimal sign, unless it could as well set off thousands."""
+        typed = typed.strip()
+        if self.kind != "number" or not typed:
+            return typed or None
+        plain = unicodedata.normalize("NFKC", typed).replace("−", "-")
+        if not _NUMBER.fullmatch(plain) or _THOUSANDS.fullmatch(plain):
+            raise FundusError(f"“{typed}” is not saved: “{self.label}” takes one number, such as 21.5.")
+        return float(plain.replace(",", "."))
 
     def agreed(self, given: Sequence[Answer]) -> Answer | None:
         """None where they need a ruling. Texts never do: all are kept."""
@@ -86,14 +99,14 @@ def name_for(label: str, form: Sequence[FormField]) -> str:
 
 
 def check(form: Form) -> None:
-    labels = [field.label.casefold() for field in asked(form)]
-    if len(labels) > MAX_FIELDS:
-        raise FundusError(f"A form can have {MAX_FIELDS} fields of its own, not {len(labels)}.")
+    labels = [field.label.casefold() for field in form]
+    if len(asked(form)) > MAX_FIELDS:
+        raise FundusError(f"A form can have {MAX_FIELDS} fields of its own, not {len(asked(form))}.")
     for field in asked(form):
         if not 0 < len(field.label) <= MAX_LABEL:
             raise FundusError(f"Each field needs a name of 1 to {MAX_LABEL} characters.")
         if labels.count(field.label.casefold()) > 1:
-            raise FundusError(f"Two fields are called “{field.label}”.")
+            raise FundusError(f"Two fields are called “{field.label}”. Rename one, even if it is no longer asked.")
         if field.kind == "choice" and not 2 <= len(field.choices) <= MAX_CHOICES:
             raise FundusError(f"“{field.label}” needs 2 to {MAX_CHOICES} different choices, one on each line.")
         if any(len(choice) > MAX_LABEL for choice in field.choices):

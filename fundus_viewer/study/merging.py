@@ -3,6 +3,7 @@
 Records travel as the bytes that the other study holds, so that fields of a later version arrive too.
 """
 
+import logging
 import sqlite3
 import uuid
 from collections import defaultdict
@@ -25,6 +26,8 @@ from fundus_viewer.study.storage.miniature_table import add_miniatures, read_min
 from fundus_viewer.study.storage.revision_table import IS_DECIDED, add_revisions
 from fundus_viewer.study.store import Study, write_held_out, write_known_masks
 from fundus_viewer.study.syncing import unused_id
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,14 @@ def _take(study: Study, other: Study, theirs: _Theirs, is_copy: bool) -> int:
     form = study.settings().form
     if (with_theirs := united([form, tuple(replace(field, retired=True) for field in theirs.form)])) != form:
         study.set(form=with_theirs)
+    kinds = {field.name: field.kind for field in with_theirs}
+    for field in theirs.form:
+        if field.kind != kinds[field.name]:
+            log.warning(
+                "“%s” is another kind of field in %s. Only the audit trail shows those answers.",
+                field.label,
+                other.root,
+            )
     with study.writing() as db:
         added = _Merge(study, db, theirs, is_copy).run()
     for model in other.models.glob("[!.]*.safetensors"):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from fundus_viewer.anatomy.lesions import Lesion, of_finding
 from fundus_viewer.study.form import Answer, Form, FormField, as_answers
-from fundus_viewer.study.placing import agreed_fovea, agreed_lesions, are_placed_apart
+from fundus_viewer.study.placing import agreed_fovea, agreed_lesions, are_placed_apart, have_changed
 from fundus_viewer.study.revisions import FINDINGS, Grading, Revision
 
 TILT, EYE = "the graders differ on tilt", "the graders differ on which eye it is"
@@ -39,6 +39,10 @@ def sightings(heads: Sequence[Revision]) -> set[tuple[str, str]]:
     """Each grader's findings, with the grader."""
     gradings = (head for head in heads if head.line == "grading")
     return {(finding, head.grader.casefold()) for head in gradings for finding in head.grading.findings}
+
+
+def placed_by_graders(heads: Sequence[Revision]) -> tuple[Lesion, ...]:
+    return tuple(lesion for head in heads if head.line == "grading" for lesion in head.grading.lesions)
 
 
 class _Hearing:
@@ -74,18 +78,23 @@ class _Hearing:
         return tuple(sorted(seen | self._confirmed))
 
     def lesions(self, finding: str) -> list[Lesion]:
-        if ruled := [lesion for each in self._adjudicated for lesion in of_finding(each.lesions, finding)]:
-            return ruled
         standing = [head for head in self._heads if (finding, head.grader.casefold()) not in self._ruled_out]
-        finals = [head for head in standing if head.grading.is_final]
-        if finding not in self._confirmed and are_placed_apart(_by_grader(finals, finding), self._outlined):
-            self.questions.append(f"the graders place {_quoted(finding)} differently")
-        return agreed_lesions(_by_grader(finals, finding) or _by_grader(standing, finding), self._outlined)
+        of_finals = _by_grader([head for head in standing if head.grading.is_final], finding)
+        ruled = [lesion for each in self._adjudicated for lesion in of_finding(each.lesions, finding)]
+        seen = [lesion for each in self._adjudicated for lesion in of_finding(each.lesions_seen, finding)]
+        if have_changed(seen, of_finding(placed_by_graders(self._heads), finding)):
+            if ruled:
+                self.questions.append(f"a grader has placed {_quoted(finding)} anew since the ruling")
+            elif are_placed_apart(of_finals, self._outlined):
+                self.questions.append(f"the graders place {_quoted(finding)} differently")
+        return ruled or agreed_lesions(of_finals or _by_grader(standing, finding), self._outlined)
 
     def answers(self, form: Form) -> dict[str, Answer]:
         answers = {}
         for field in form:
-            if not (given := self._given(partial(_answer_to, field))):
+            to_field = partial(_answer_to, field)
+            given = list(filter(None, map(to_field, self.everyone))) if field.kind == "text" else self._given(to_field)
+            if not given:
                 continue
             if (agreed := field.agreed(given)) is not None:
                 answers[field.name] = agreed
@@ -106,7 +115,13 @@ class _Hearing:
 
 
 def _by_grader(heads: Sequence[Revision], finding: str) -> dict[str, list[Lesion]]:
-    return {head.grader: placed for head in heads if (placed := of_finding(head.grading.lesions, finding))}
+    """A grader's two copies of a grading count together."""
+    placed: dict[str, list[Lesion]] = {}
+    for head in heads:
+        for lesion in of_finding(head.grading.lesions, finding):
+            if lesion not in (own := placed.setdefault(head.grader.casefold(), [])):
+                own.append(lesion)
+    return placed
 
 
 def _answer_to(field: FormField, grading: Grading) -> Answer | None:

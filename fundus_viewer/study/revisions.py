@@ -39,7 +39,7 @@ FINDINGS = {
 MAX_NOTE = 1000
 VERDICTS = ("tilted", "eye", "disc_size", "quality", "fovea")
 # These hold at once, final or not.
-REMARKS = (*VERDICTS, "flagged", "findings", "lesions", "ruled_out", "answers", "note")
+REMARKS = (*VERDICTS, "flagged", "findings", "lesions", "lesions_seen", "ruled_out", "answers", "note")
 
 
 class Grading(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="grading"):
@@ -70,6 +70,7 @@ class Grading(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="gradin
     flagged: bool = False
     findings: tuple[str, ...] = ()
     lesions: tuple[Lesion, ...] = ()  # where those findings are, as far as they have been placed
+    lesions_seen: tuple[Lesion, ...] = ()  # an adjudication's: the graders', as they were when it ruled
     ruled_out: tuple[tuple[str, str], ...] = ()  # an adjudication's: each finding, with the grader who saw it
     answers: Answers = ()  # to the study's own fields
     note: str = ""

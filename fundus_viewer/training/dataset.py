@@ -15,6 +15,8 @@ from fundus_viewer.training.examples import Example
 from fundus_viewer.training.samples import LoadedExample, Sample, Transform
 from fundus_viewer.vision.model_file import NetworkSpec
 
+FOVEA_WORTH = 2.2  # so that half of the finder's samples have an expert's fovea
+
 
 class Batch(NamedTuple):
     pixels: Tensor
@@ -62,7 +64,7 @@ def collate(samples: Sequence[Sample], spec: NetworkSpec) -> Batch:
 
 def _worth(example: Example, spec: NetworkSpec) -> float:
     if "fovea" in spec.maps:
-        return 2.2 if example.fovea and not example.fovea_model_labelled else 1
+        return FOVEA_WORTH if example.fovea and not example.fovea_model_labelled else 1
     if "cup" not in spec.maps:
         return 1
     if example.model_labelled:

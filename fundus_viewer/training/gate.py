@@ -60,7 +60,7 @@ def judge_outlines(plain: Sequence[Trial], as_seen: Sequence[Trial], folds: Sequ
         return Verdict(False, why, figures)
 
     gain, gain_seen = _mean(trial.dice_gain for trial in learned), _mean(trial.dice_gain for trial in corrected)
-    change = f"Dice on the corrected eyes changed by {gain:+.3f}"
+    change = f"Dice on the corrected eyes changed by {gain:+.3f}{'' if as_seen is plain else ' without style'}"
     chance = _chance((trial.patient, trial.dice_gain) for trial in learned)
     if gain < MIN_GAIN:
         return refusal(f"the new outlines are no better: {change}")

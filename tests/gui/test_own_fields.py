@@ -33,8 +33,13 @@ def test_a_lead_defines_fields_and_enter_waits_for_the_required_ones(grader, fol
     grader.press("Return")
     assert grader.session.row.status == "automatic"
     assert QApplication.focusWidget().accessibleName() == "IOP, required"
-    grader.type("about 21,5")
+    grader.type("12/14")
+    grader.press("Return", "Return")
+    assert "“12/14” is not saved" in grader.window.status_bar.currentMessage()
+    grader.press("Ctrl+A")
+    grader.type("21,5")
     grader.press("Return")
+    assert grader.session.shown.grading.answers == (("iop", 21.5),)
     grader.click_on("Rim pallor", then_pick="marked")
     wait(lambda: len(grader.session.shown.grading.answers) == 2)
     grader.press("Return")

@@ -9,6 +9,7 @@ from PIL import Image
 
 from fundus_viewer.anatomy.lesions import Lesion
 from fundus_viewer.anatomy.outline import Outline
+from fundus_viewer.errors import FundusError
 from fundus_viewer.review import decisions, form_decisions
 from fundus_viewer.review.filters import filter_groups
 from fundus_viewer.review.selection import Selection
@@ -55,7 +56,7 @@ EVERYTHING = [
     (place, "haemorrhage", 11),
     (ring_of_atrophy, 0.5),
     (form_decisions.place_fovea, (400.0, 410.0)),
-    (form_decisions.give_verdict, "quality", "usable"),
+    (decisions.give_verdict, "quality", "usable"),
     (form_decisions.answer, PALLOR, "=marked"),
     (form_decisions.answer, PITS, False),
     (form_decisions.answer, PRESSURE, 0.0),
@@ -100,19 +101,19 @@ def test_all_of_it_travels_through_a_merge_into_the_report_and_its_dictionary(fo
 def test_each_step_is_undone(folder):
     untouched = report(folder)[FIRST]
     with Windowless(folder) as session:
-        for decision, *details in EVERYTHING:
+        for decision, *details in (steps := [*EVERYTHING, (decisions.toggle_unjudgeable,)]):
             session.decide(decision, *details)
-        assert all(session.undo() for _ in EVERYTHING)
+        assert all(session.undo() for _ in steps)
     assert report(folder)[FIRST] == untouched
 
 
 def test_a_masked_grader_sees_and_finds_none_of_it(folder):
-    grade_with(folder, "Ann", *EVERYTHING)
+    grade_with(folder, "Ann", *EVERYTHING, (decisions.toggle_unjudgeable,))
     assert run("settings", folder, "--masked") == 0
     with Windowless(folder, "Bo") as session:
         shown = session.shown
         assert (shown.lesions, shown.row.grading.answers, shown.row.grading.quality) == ((), (), None)
-        assert shown.fovea != (400, 410)
+        assert shown.fovea != (400, 410) and shown.row.vcdr
         for selection in (Selection(filter="Disc haemorrhage"), Selection(filter="Pits: No"), Selection(text="smith")):
             assert selection.of(session.listing.rows.values(), FORM) == []
 
@@ -157,7 +158,7 @@ def test_what_two_graders_put_close_together_is_averaged(folder):
     [
         (form_decisions.answer, (PITS, True), (PITS, False), "“Pits”", "form_pits", "1"),
         (form_decisions.answer, (PRESSURE, 12.0), (PRESSURE, 21.0), "“IOP”", "form_iop", "12.0000"),
-        (form_decisions.give_verdict, ("quality", "poor"), ("quality", "good"), "quality", "quality", "poor"),
+        (decisions.give_verdict, ("quality", "poor"), ("quality", "good"), "quality", "quality", "poor"),
         (form_decisions.place_fovea, ((400.0, 400.0),), (OUT_OF_VIEW,), "fovea", "fovea_x", "400.0"),
         (form_decisions.place_fovea, ((400.0, 400.0),), ((400.0, 500.0),), "fovea", "fovea_y", "400.0"),
         (decisions.toggle_unjudgeable, (), None, "can be judged", "cup_unjudgeable", "1"),
@@ -189,6 +190,55 @@ def test_findings_placed_apart_both_count_until_an_adjudicator_removes_one(folde
         assert session.decide_and_go_on(decisions.accept)
     row = report(folder)[FIRST]
     assert (row["notch_hours"], row["atrophy_area_ratio"], row["needs_ruling"]) == ("6", "0.300", "")
+
+
+def test_spots_an_hour_apart_stay_two_in_whichever_order_they_were_placed(folder):
+    grade_with(folder, "Ann", (place, "notch", 6.05), (place, "notch", 6.95))
+    grade_with(folder, "Bo", (place, "notch", 6.95), (place, "notch", 6.05))
+    assert [report(folder)[FIRST][name] for name in ("notch_hours", "needs_ruling")] == ["6; 7", ""]
+
+
+def test_picking_a_grader_takes_their_places_keeps_all_texts_and_later_places_ask_again(folder):
+    for grader, hour, area in (("Ann", 6, 0.2), ("Bo", 12, 1.0)):
+        grade_with(
+            folder, grader, (place, "notch", hour), (ring_of_atrophy, area), (form_decisions.answer, COMMENT, grader)
+        )
+    assert adjudicate(folder, decisions.pick_rival, 0)
+    names = "notch_hours", "atrophy_area_ratio", "form_comment", "needs_ruling"
+    assert [report(folder)[FIRST][name] for name in names] == ["6", "0.200", "Ann | Bo", ""]
+    decide(folder, "Bo", place, "notch", 3)
+    assert "placed “notch” anew" in report(folder)[FIRST]["needs_ruling"]
+
+
+def test_a_ruling_on_something_else_does_not_freeze_the_places(folder):
+    for grader, quality in (("Ann", "good"), ("Bo", "poor")):
+        grade_with(folder, grader, (place, "notch", 7), (decisions.give_verdict, "quality", quality))
+    assert adjudicate(folder, decisions.give_verdict, "quality", "usable")
+    for grader in ("Ann", "Bo"):
+        decide(folder, grader, place, "notch", 11)
+    assert [report(folder)[FIRST][name] for name in ("notch_hours", "needs_ruling")] == ["7; 11", ""]
+
+
+def test_one_graders_two_copies_keep_both_places(folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    grade_with(folder, "Ann", (place, "notch", 6))
+    grade_with(copy, "Ann", (place, "notch", 12))
+    assert run("merge", folder, copy) == 0
+    assert report(folder)[FIRST]["notch_hours"] == "6; 12"
+
+
+def test_a_number_is_read_as_typed_or_refused():
+    assert [PRESSURE.read(typed) for typed in (" 21,5 ", "−3", ".5", "0,125", "２１", "")] == [
+        21.5,
+        -3,
+        0.5,
+        0.125,
+        21,
+        None,
+    ]
+    for typed in ("12/14", "1e3", "<5", "1,000", "nan", "1.00001", "-"):
+        with pytest.raises(FundusError, match="IOP"):
+            PRESSURE.read(typed)
 
 
 def test_unticking_a_finding_takes_its_places_away(folder):

@@ -49,6 +49,7 @@ class StudyController(QObject):
     noticed = Signal(str)  # for the status bar
     failed = Signal(str)
     trouble_saving = Signal(str)  # empty once it is over
+    retraining = Signal(bool)  # whether a run is under way
     joined = Signal()  # the folder has to be opened anew
     _settings_saved = Signal()
 

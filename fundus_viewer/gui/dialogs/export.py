@@ -17,14 +17,14 @@ from fundus_viewer.workflows.export_targets import Targets
 _FORMATS = {
     "csv": ("Report, a row for each eye", "report.csv"),
     "xlsx": ("The same report for Excel", "report.xlsx"),
-    "masks": ("Masks", "masks"),
+    "masks": ("Masks: the outlines as pictures, for other programs", "masks"),
     "overlays": ("Overlay pictures", "overlays"),
-    "reports": ("A PDF for each patient", "patients"),
+    "reports": ("A PDF for each patient, or each photo until Study ▸ Patients is set", "patients"),
     "summary": ("Study summary", "summary.pdf"),
     "gradings": ("Report, a row for each grading", "gradings.csv"),
     "audit": ("Audit trail", "audit.csv"),
     "dictionary": ("Data dictionary", "dictionary.csv"),
-    "coco": ("Outlines as COCO JSON", "outlines.json"),
+    "coco": ("Outlines as points, for other programs (COCO JSON)", "outlines.json"),
     "dicom": ("DICOM segmentations and reports, for DICOM photos", "dicom"),
 }
 
@@ -36,7 +36,7 @@ class ExportDialog(Dialog):
         self.boxes = {name: QCheckBox(text) for name, (text, _) in _FORMATS.items()}
         for name in ("csv", "masks"):
             self.boxes[name].setChecked(True)
-        self.pseudonyms = QCheckBox("For sharing: pseudonyms, and no notes, dates or margins")
+        self.pseudonyms = QCheckBox("For sharing: pseudonyms, no notes or dates, and only the disc in pictures")
         self.pseudonyms.toggled.connect(self._share)
         self.folder = named(QLineEdit(self._usual_folder(shared=False)), "Export to")
         self._key_note = label(role="muted", wrap=True)

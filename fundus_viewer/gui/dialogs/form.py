@@ -20,8 +20,10 @@ class FormDialog(Dialog):
         super().__init__(parent, "The study's own fields", 780, 440)
         self._controller, self._study = controller, controller.study
         self._fields = list(controller.session.settings.form)  # a new one has no name until it is saved
+        self._choices_before = {each.name: (*each.former_choices, *each.choices) for each in self._fields}
         self._is_filling = False
         self.table, self.message = Table("Fields"), label(role="caution", wrap=True)
+        self.table.give_room_to_first_column()
         self.table.selectionModel().currentRowChanged.connect(self._show_field)
         self.add, self.remove = button("Add a field", self._add), button("Remove", self._remove)
         self._moves = [button("Up", lambda: self._move(-1)), button("Down", lambda: self._move(1))]
@@ -38,10 +40,10 @@ class FormDialog(Dialog):
         self.choices = QPlainTextEdit(placeholderText="One on each line", tabChangesFocus=True)
         self.tolerance = QDoubleSpinBox(maximum=1e6, decimals=form.ANSWER_DECIMALS)
         self.tolerance.setToolTip("Two graders' numbers within this are averaged. Further apart, they need a ruling.")
-        self.required, self.asked = QCheckBox("Required to accept an eye"), QCheckBox("Still asked")
+        self.required, self.asked = QCheckBox("Required to accept an eye"), QCheckBox("Show it to graders")
         self.asked.setToolTip("A field that is no longer asked keeps its answers and its column.")
         self._rows = QFormLayout()
-        rows = {"Name": self.label, "Kind": self.kind, "Choices": self.choices, "May differ by": self.tolerance}
+        rows = {"Name": self.label, "Kind": self.kind, "Choices": self.choices, "Graders may differ by": self.tolerance}
         for title, control in rows.items():
             control.setAccessibleName(title)
             self._rows.addRow(title, control)
@@ -91,8 +93,8 @@ class FormDialog(Dialog):
             return
         kind = list(_KINDS)[self.kind.currentIndex()]
         choices = dict.fromkeys(filter(None, map(tidied_name, self.choices.toPlainText().splitlines())))
-        self._fields[selected] = FormField(
-            name=self._fields[selected].name,
+        self._fields[selected] = replace(
+            self._fields[selected],
             label=tidied_name(self.label.text()),
             kind=kind,
             choices=tuple(choices) if kind == "choice" else (),
@@ -125,7 +127,9 @@ class FormDialog(Dialog):
     def _save(self) -> None:
         fields = list(self._fields)
         for number, field in enumerate(fields):
-            fields[number] = field if field.name else replace(field, name=form.name_for(field.label, fields))
+            dropped = (choice for choice in self._choices_before.get(field.name, ()) if choice not in field.choices)
+            name = field.name or form.name_for(field.label, fields)
+            fields[number] = replace(field, name=name, former_choices=tuple(dropped))
         try:
             form.check(tuple(fields))
         except FundusError as error:

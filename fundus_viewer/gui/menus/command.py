@@ -16,6 +16,7 @@ class Command:
     _: KW_ONLY
     checked: Callable[[GradingScreen], bool] | None = None
     visible: Callable[[GradingScreen], bool] | None = None
+    in_menu_bar: bool = True
     repeats: bool = False  # while its key is held
     lead_only: bool = False  # it would show one grader's work to another
     # While the photo loads: act at once, wait for it, or refuse, since nothing is made final unseen.

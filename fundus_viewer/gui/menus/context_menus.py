@@ -16,8 +16,8 @@ from fundus_viewer.review.tools.place import FOVEA, in_words, nearest_spot, plac
 from fundus_viewer.review.tools.tool import PointedAt
 from fundus_viewer.study.revisions import FINDINGS, OUT_OF_VIEW
 
-_ON_THE_PHOTO = [("draw", "no cup", "unjudgeable", "reset"), ("undo", "redo"), ("accept", "ungradable")]
-_IN_THE_LIST = [("accept", "flag", "ungradable", "reset"), ("history", "visits"), ("next unreviewed", "grid")]
+_ON_THE_PHOTO = [("draw", "no cup", "unjudgeable", "reset"), ("undo", "redo"), ("accept by mouse", "ungradable")]
+_IN_THE_LIST = [("accept by mouse", "flag", "ungradable", "reset"), ("history", "visits"), ("next unreviewed", "grid")]
 
 
 def show_on_photo(screen: GradingScreen, actions: Mapping[str, QAction], at: QPoint) -> None:
@@ -30,6 +30,8 @@ def show_on_photo(screen: GradingScreen, actions: Mapping[str, QAction], at: QPo
     if shown.has_on_photo(point):
         _offer_to_place(menu, screen, shown, point)
     menu.addAction(actions["place atrophy"])
+    if shown.grading.fovea:
+        menu.addAction("Take back my fovea", partial(screen.session.decide, form_decisions.place_fovea, None))
     _add_groups(menu, actions, _ON_THE_PHOTO)
     menu.popup(at)
 

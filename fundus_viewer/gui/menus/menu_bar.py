@@ -31,7 +31,7 @@ class StudyMenus(QObject):
             bar.insertMenu(before, menu)
             for command in commands:
                 self.actions[command.name] = self._action(command)
-                if command.text:
+                if command.text and command.in_menu_bar:
                     menu.addAction(self.actions[command.name])
         screen.command_requested.connect(self.trigger)
         screen.view.menu_requested.connect(partial(context_menus.show_on_photo, screen, self.actions))

@@ -73,7 +73,11 @@ def call_cup_absent(screen: GradingScreen) -> None:
 
 def toggle_unjudgeable(screen: GradingScreen) -> None:
     screen.editor.cancel()
-    screen.session.decide(decisions.toggle_unjudgeable)
+    session, last = screen.session, screen.session.recorder.last_step
+    if last and last.action == decisions.CALLED_UNJUDGEABLE and last.touches(session.current or "", session.line):
+        session.undo()  # which brings the cup back as it was
+    else:
+        session.decide(decisions.toggle_unjudgeable)
 
 
 def start_placing(screen: GradingScreen, spot: str) -> None:
@@ -127,7 +131,10 @@ COMMANDS = [
     _on_the_photo("no cup", "No cup", ("0",), call_cup_absent),
     _on_the_photo("unjudgeable", "The cup cannot be judged", ("Q",), toggle_unjudgeable),
     _on_the_photo(
-        "reset", "Reset to the proposal", ("Backspace",), lambda screen: screen.session.decide(decisions.reset)
+        "reset",
+        "Reset to the automatic outlines",
+        ("Backspace",),
+        lambda screen: screen.session.decide(decisions.reset),
     ),
     Command("finish", "", (), lambda screen: screen.editor.confirm(screen.view.visible_box())),
     Command("cancel", "", ("Esc",), lambda screen: screen.view.cancel(), finishes_drag=False),

@@ -21,6 +21,8 @@ def accept(screen: GradingScreen) -> None:
     session, before = screen.session, screen.session.current
     if screen.editor.tool.takes_enter:
         screen.editor.confirm(screen.view.visible_box())
+    elif unsaved := screen.panel.own_fields.unsaved:
+        screen.panel.ask_for(unsaved[0])
     elif session.editable and (due := session.editable.verdicts_due):
         screen.say(f"{capitalised('; '.join(due))}: give your verdict first.")
     elif session.editable and session.editable.can_be_accepted and (fields := session.editable.answers_due):
@@ -33,6 +35,17 @@ def accept(screen: GradingScreen) -> None:
             screen.say(f"That was the last in the list. N goes to the {unreviewed} unreviewed.")
         else:
             screen.say("Every eye is reviewed. Export saves the report.")
+
+
+def finish_and_accept(screen: GradingScreen) -> None:
+    """Enter only finishes a drawing, but a click on Accept means what it says."""
+    editor = screen.editor
+    if editor.tool.takes_enter and editor.tool.clicks:
+        editor.confirm(screen.view.visible_box())
+    elif editor.tool.takes_enter:
+        editor.cancel()
+    if not editor.tool.takes_enter:
+        accept(screen)
 
 
 def go_to_unreviewed(screen: GradingScreen) -> None:
@@ -79,6 +92,7 @@ def _verdict(name: str, text: str, key: str, decide: Callable[[ShownEye], decisi
 
 COMMANDS = [
     Command("accept", "Accept and go on", ("Return", "Enter"), accept, while_loading="refuse"),
+    Command("accept by mouse", "Accept", (), finish_and_accept, while_loading="refuse", in_menu_bar=False),
     Command("next", "Next", ("Right", "PgDown"), lambda screen: screen.session.step(1), repeats=True),
     Command("previous", "Previous", ("Left", "PgUp"), lambda screen: screen.session.step(-1), repeats=True),
     Command("next unreviewed", "Next unreviewed", ("N",), go_to_unreviewed),
@@ -92,7 +106,7 @@ COMMANDS = [
         for number, (name, text) in enumerate(FINDINGS.items(), 1)
     ),
     Command("note", "Note", ("M",), lambda screen: screen.panel.note.setFocus()),
-    Command("grid", "Grid of easy eyes…", ("G",), open_grid),
+    Command("grid", "Accept many easy eyes at once…", ("G",), open_grid),
     Command("history", "History…", ("J",), open_history),
     Command("find", "Find", ("Ctrl+F",), lambda screen: screen.photo_list.search.setFocus()),
     Command("order", "Sort by…", ("Ctrl+1",), lambda screen: screen.photo_list.order.showPopup()),

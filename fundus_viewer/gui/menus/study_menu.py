@@ -69,7 +69,7 @@ def open_retraining(screen: GradingScreen) -> RetrainingDialog:
 
 
 def retrain_now(screen: GradingScreen) -> None:
-    open_retraining(screen).start.click()
+    open_retraining(screen).start.clicked.emit()
 
 
 def toggle_adjudication(screen: GradingScreen) -> None:

@@ -18,7 +18,19 @@ class _Button(NamedTuple):
     menu: tuple[str, ...] = ()  # commands; then it has none of its own
 
 
-_MORE_VIEWS = ("zoom in", "zoom out", "brighter", "darker", "calipers", "ghost", "inset", "stereo", "fellow", "visits")
+_MORE_VIEWS = (
+    "zoom in",
+    "zoom out",
+    "brighter",
+    "darker",
+    "calipers",
+    "ghost",
+    "inset",
+    "stereo",
+    "fellow",
+    "visits",
+    "photo_list",
+)
 _GROUPS = [
     [_Button("open", "Open", "Open a folder of photos")],
     [
@@ -30,7 +42,7 @@ _GROUPS = [
     ],
     [_Button("undo", "Undo", "Undo on this eye"), _Button("redo", "Redo", "Redo on this eye")],
     [
-        _Button("field", "Field", "Show the whole field"),
+        _Button("field", "Overview", "Show the whole photo, with the fovea"),
         _Button("red_free", "Red-free", "Show the green channel alone"),
         _Button("contrast", "Contrast", "Enhance the contrast"),
         _Button("axes", "Tilt", "Show the disc's axes and ovality"),

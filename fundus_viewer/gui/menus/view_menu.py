@@ -56,6 +56,7 @@ COMMANDS = [
     _switch("ghost", "The model's own outlines", "O"),
     _switch("inset", "Inset of the field", "I"),
     _switch("stereo", "Both halves of a stereo pair", "Shift+S"),
+    _switch("photo_list", "List of photos", "Shift+L"),
     _switch("fellow", "Fellow eye", "L"),
     Command("visits", "Visits…", ("Y",), open_visits),
 ]

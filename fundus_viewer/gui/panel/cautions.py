@@ -26,8 +26,6 @@ def cautions(row: Row, final: Row, shown: ShownEye | None, warnings: Sequence[st
     yield from (f"{warning.capitalize()}." for warning in warnings)
     if row.measurements and row.vcdr is None and not row.grading.cup_unjudgeable:
         yield "The cup is not outlined. Draw it, or right-click the photo to say that there is none."
-    if "refer" in final.grading.findings:
-        yield "Marked for referral."
 
 
 def _on_graders(shown: ShownEye) -> Iterator[str]:

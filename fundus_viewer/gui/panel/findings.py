@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QSizePolicy, QWidget
 
 from fundus_viewer.anatomy.lesions import ATROPHY, SPOT_FINDINGS
 from fundus_viewer.exchange import readout
@@ -14,7 +14,7 @@ from fundus_viewer.study.revisions import FINDINGS, UNTOUCHED
 
 _SHORT = {"haemorrhage": "Haemorrhage", "fibre_defect": "Fibre defect", "atrophy": "Atrophy"}
 _INVITATIONS = {**dict.fromkeys(SPOT_FINDINGS, "Place…"), ATROPHY: "Outline…"}
-_LONGEST_TEXT = 20
+_LONGEST_TEXT = 24
 
 
 class Findings(QWidget):
@@ -29,6 +29,7 @@ class Findings(QWidget):
             grid.addWidget(self.boxes[name], line, 0)
             if name in _INVITATIONS:
                 self.places[name] = button("", partial(request, f"place {name}"), "link", in_window=True)
+                self.places[name].setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
                 self.places[name].setAccessibleName(f"Place the {text.lower()}")
                 grid.addWidget(self.places[name], line, 1)
         self.flag = _box("Flag", "Flag for another look (F)", partial(request, "flag"))

@@ -10,7 +10,7 @@ from fundus_viewer.gui.panel.verdict_button import VerdictButton
 from fundus_viewer.gui.widgets import theme
 from fundus_viewer.gui.widgets.basics import STRETCH, button, hbox, label, set_role, vbox
 from fundus_viewer.gui.widgets.compact import OneLine
-from fundus_viewer.review import form_decisions
+from fundus_viewer.review import decisions
 from fundus_viewer.review.session import Session
 from fundus_viewer.study.rows import Row
 from fundus_viewer.wording import joined
@@ -49,12 +49,12 @@ class Headline(QWidget):
         self.range.setText(_range_text(row) if row else "")
         adjusted = readout.style_text(row) if row else ""
         if row and adjusted:
-            self.style_note.setText(f"Outlines {adjusted}; else {readout.number(row.model_vcdr)}.")
+            self.style_note.setText(f"Outlines {adjusted}. Before that, the vCDR was {readout.number(row.model_vcdr)}.")
         self.style_note.setVisible(bool(adjusted))
 
     def _confirm_eye(self) -> None:
         if shown := self._session.shown:
-            self._session.decide(partial(form_decisions.give_verdict, name="eye", verdict=shown.row.eye))
+            self._session.decide(partial(decisions.give_verdict, name="eye", verdict=shown.row.eye))
 
 
 def _range_text(row: Row) -> str:
@@ -62,7 +62,7 @@ def _range_text(row: Row) -> str:
         return "Cup cannot be judged"
     if likely := readout.range_text(row):
         return f"90% range {likely}"
-    return "No range yet" if row.status == "automatic" and row.settings.style else ""
+    return "Too few eyes for a range" if row.status == "automatic" and row.settings.style else ""
 
 
 def _status_text(row: Row) -> str:

@@ -36,10 +36,10 @@ class Panel(QWidget):
         self.note.returnPressed.connect(self.done_typing)
         self.own_fields.done_typing.connect(self.done_typing)
         self.readings.details.toggled.connect(lambda: self.show_numbers(None))
-        self.accept = button("Accept  (Enter)", partial(request, "accept"), "primary", in_window=True)
+        self.accept = button("Accept  (Enter)", partial(request, "accept by mouse"), "primary", in_window=True)
         self.ungradable = button("Ungradable…", partial(request, "ungradable"), in_window=True, tip="U")
         self._scroll = self._scrolled()
-        layout = vbox(self._scroll, self.note, hbox(self.accept, self.ungradable))
+        layout = vbox(self.headline, self._scroll, self.note, hbox(self.accept, self.ungradable))
         layout.setContentsMargins(10, 2, 8, 8)
         self.setLayout(layout)
         self.setFixedWidth(WIDTH)
@@ -61,7 +61,7 @@ class Panel(QWidget):
         control.setFocus()
 
     def refresh(self, fellow: Row | None, warnings: Sequence[str]) -> None:
-        self._fellow = fellow
+        self._fellow, cautions_before = fellow, self.cautions.text()
         shown, editable = self._session.shown, self._session.editable
         row = shown.row if shown else self._session.row
         self.setEnabled(row is not None)
@@ -71,8 +71,10 @@ class Panel(QWidget):
             "\n".join(cautions(row, shown.final_row if shown else row, shown, warnings)) if row else ""
         )
         self.cautions.setVisible(bool(self.cautions.text()))
+        if self.cautions.text() not in ("", cautions_before):
+            self._scroll.verticalScrollBar().setValue(0)
         self.findings.show_eye(shown)
-        self.own_fields.show_answers(shown.on_the_form.answers if shown else ())
+        self.own_fields.show_answers(shown.answers if shown else ())
         for control in (self.findings, self.own_fields, self.ungradable):
             control.setEnabled(editable is not None)
         self.accept.setEnabled(editable is not None and editable.can_be_accepted)
@@ -89,10 +91,11 @@ class Panel(QWidget):
             self.note.setText(self._session.note)
 
     def _scrolled(self) -> QScrollArea:
-        form = (rule(), self.findings, self.own_fields, self.readings.details)
         scroll = QScrollArea(widgetResizable=True)
         scroll.setFrameShape(QFrame.Shape.NoFrame)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroll.setWidget(holder(vbox(self.headline, self.cautions, rule(), self.readings, *form, STRETCH, spacing=4)))
+        # The form keeps to the bottom, so that it does not move under the mouse when a caution comes or goes.
+        readings, form = (rule(), self.readings, self.readings.details), (rule(), self.findings, self.own_fields)
+        scroll.setWidget(holder(vbox(self.cautions, *readings, STRETCH, *form, spacing=3)))
         return scroll

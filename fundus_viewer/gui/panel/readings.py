@@ -19,7 +19,16 @@ from fundus_viewer.study.rows import Row
 
 # By their labels in `readout.measurement_texts`.
 _BESIDE_THE_DIAGRAM = ("hCDR", "Area CDR", "Ovality", "DDLS")
-_FURTHER = ("Torsion", "To the fovea", "Torsion to it", "Disc area", "Cup area", "Rim area", "Chance of tilt")
+_FURTHER = (
+    "Least rim ÷ axis",
+    "Torsion",
+    "To the fovea",
+    "Torsion to it",
+    "Disc area",
+    "Cup area",
+    "Rim area",
+    "Chance of tilt",
+)
 _OF_THE_MODEL = ("Doubt", "Model")
 _QUALITIES: Mapping[object, str] = {"good": "Good", "usable": "Usable", "poor": "Poor"}
 _TILTS: Mapping[object, str] = {True: "Tilted", False: "Not tilted"}

@@ -13,6 +13,7 @@ from fundus_viewer.study.rows import Row
 from fundus_viewer.wording import joined
 
 DISC_SIDE = 46
+_CAPTION = 14  # its height
 _RIM_COLOUR = "#3f7fa6"
 _LABEL_PLACES: dict[Side, tuple[int, int]] = {"top": (0, -33), "right": (43, 0), "bottom": (0, 33), "left": (-43, 0)}
 
@@ -22,7 +23,7 @@ class RimDiagram(QWidget):
         super().__init__()
         self.labels: dict[Side, tuple[str, str]] = {}
         self._marks: Marks | None = None
-        self.setFixedSize(122, 84)
+        self.setFixedSize(122, 84 + _CAPTION)
         self.setAccessibleName("Rim widths")
         self.setToolTip("The superior, nasal, inferior and temporal rim's mean width, each over the disc's height.")
 
@@ -37,7 +38,11 @@ class RimDiagram(QWidget):
             return
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.translate(QRectF(self.rect()).center())
+            painter.setPen(QColor(theme.MUTED))
+            painter.drawText(
+                self.rect(), Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignTop, "Rim ÷ disc height"
+            )
+            painter.translate(self.width() / 2, (self.height() + _CAPTION) / 2)
             painter.setPen(Qt.PenStyle.NoPen)
             for kind, outline in self._marks.outlines():
                 painter.setBrush(QColor(theme.SURFACE if kind.inside_disc else _RIM_COLOUR))

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QPushButton
 
-from fundus_viewer.review import form_decisions
+from fundus_viewer.review import decisions
 from fundus_viewer.review.session import Session
 
 
@@ -21,8 +21,8 @@ class VerdictButton(QPushButton):
         self.setToolTip(f"Give your own verdict ({key})" if key else "Give your own verdict")
         menu = QMenu(self)
         self._choices = {
-            verdict: menu.addAction(text, partial(session.decide, form_decisions.give_verdict, name, verdict))
-            for verdict, text in {**verdicts, None: "No verdict of mine"}.items()
+            verdict: menu.addAction(text, partial(session.decide, decisions.give_verdict, name, verdict))
+            for verdict, text in {**verdicts, None: "Automatic"}.items()
         }
         menu.aboutToShow.connect(self._tick_own)
         self.setMenu(menu)

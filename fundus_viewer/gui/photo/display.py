@@ -48,6 +48,7 @@ class DisplayOptions:
     calipers: bool = False
     ghost: bool = False
     inset: bool = True
+    photo_list: bool = True
     fellow: bool = False
     overlays_hidden: bool = False  # while the key is held
 

@@ -5,13 +5,14 @@ from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from fundus_viewer.anatomy.ellipses import Ellipse
 from fundus_viewer.anatomy.lesions import Lesion, edges_of
 from fundus_viewer.anatomy.outline import Floats, Outline, ellipse_shape
 from fundus_viewer.exchange.pictures import LESION_COLOUR
 from fundus_viewer.gui.photo import overlays
+from fundus_viewer.study.revisions import Grading
 
 ToScreen = Callable[[Floats], Floats]
 SPOT_RADIUS = 13
@@ -30,6 +31,18 @@ def draw_lesions(painter: QPainter, to_screen: ToScreen, lesions: Sequence[Lesio
         painter.fillPath(area, _FILL)
         for pen in overlays.haloed(overlays.pen(_COLOUR, 1.4, Qt.PenStyle.DotLine)):
             painter.strokePath(area, pen)
+
+
+def draw_rivals(painter: QPainter, to_screen: ToScreen, rival: Grading, line: QPen) -> None:
+    """In that grader's own line, so that an adjudicator sees whose they are."""
+    for lesion in rival.lesions:
+        if lesion.is_spot:
+            x, y = to_screen(np.array(lesion.place))
+            edges = [Outline.ellipse((x, y), SPOT_RADIUS, SPOT_RADIUS).points]
+        else:
+            edges = list(map(to_screen, _edges_of(lesion, rival.marks.disc if rival.marks else None)))
+        for edge in edges:
+            overlays.draw_line(painter, edge, line, closed=True)
 
 
 def draw_axes(painter: QPainter, to_screen: ToScreen, disc: Outline, stretch: float) -> None:

@@ -134,7 +134,7 @@ def draw_tag(painter: QPainter, centre: QPointF, text: str, colour: QColor = _TA
 
 def draw_hint(painter: QPainter, place: Floats, text: str) -> None:
     """From the top of the view, a line leads to the place."""
-    start = np.array([place[0] + 60, 34])
+    start = np.array([0.68 * painter.window().width(), 34])  # clear of the inset
     draw_line(painter, np.array([start, place]), pen(QColor("white"), 1.2))
     draw_dots(painter, place[None], QColor("white"), radius=4)
     draw_tag(painter, QPointF(*start), text, QColor(theme.CHOSEN), padding=8)
@@ -159,8 +159,10 @@ def draw_caliper(painter: QPainter, poles: Floats, x: float, colour: QColor) -> 
     painter.drawLine(QPointF(x, top[1]), QPointF(x, bottom[1]))
 
 
-def draw_caption(painter: QPainter, area: QRect, text: str) -> None:
-    flags = Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom
+def draw_caption(painter: QPainter, area: QRect, text: str, in_middle: bool) -> None:
+    flags = Qt.AlignmentFlag.AlignHCenter | (
+        Qt.AlignmentFlag.AlignVCenter if in_middle else Qt.AlignmentFlag.AlignBottom
+    )
     options = int(flags) | int(Qt.TextFlag.TextWordWrap)
     bounds = painter.boundingRect(area.adjusted(24, 16, -24, -16), options, text)
     _draw_backing(painter, QRectF(bounds.adjusted(-10, -6, 10, 6)), _TAG_COLOUR)

@@ -104,12 +104,15 @@ class PhotoView(QWidget):
             painter.setOpacity(1)
         for rival, style in zip(self.scene.rivals, overlays.RIVAL_STYLES, strict=False):
             self._paint_ghost(painter, rival.marks, overlays.rival_pen(style))
+            lesion_painting.draw_rivals(painter, self.to_screen, rival, overlays.rival_pen(style))
             if isinstance(rival.fovea, tuple):
                 overlays.draw_cross(painter, self.to_screen(np.array(rival.fovea)), style.colour)
         if self.display.ghost:
             self._paint_ghost(painter, self.scene.plain, overlays.pen(overlays.GHOST_COLOUR, 1.5))
         if self.scene.fovea:
-            overlays.draw_cross(painter, self.to_screen(np.array(self.scene.fovea)), overlays.FOVEA_COLOUR)
+            fovea = self.to_screen(np.array(self.scene.fovea))
+            overlays.draw_cross(painter, fovea, overlays.FOVEA_COLOUR)
+            overlays.draw_tag(painter, QPointF(*fovea) + QPointF(0, 28), "Fovea")
         marks = self.shown_marks()
         lesion_painting.draw_lesions(painter, self.to_screen, self.scene.lesions, marks.disc if marks else None)
         if marks:
@@ -150,7 +153,7 @@ class PhotoView(QWidget):
                 self.paint_overlays(painter)
                 self._paint_inset(painter, pyramid)
             if caption := self.caption():
-                overlays.draw_caption(painter, self.rect(), caption)
+                overlays.draw_caption(painter, self.rect(), caption, in_middle=pyramid is None)
 
     def _disc_is_elsewhere(self, before: Scene) -> bool:
         """Than in the scene before, and not where the grader has gone to look."""

@@ -25,7 +25,7 @@ from fundus_viewer.review.selection import Selection, orders
 from fundus_viewer.review.session import Session
 from fundus_viewer.study.form import Form
 
-WIDTH, NARROW_WIDTH, WIDE_WINDOW = 244, 170, 1200
+WIDTH, NARROW_WIDTH, WIDE_WINDOW = 222, 160, 1200
 
 
 class _Rows(QAbstractTableModel):

@@ -11,7 +11,7 @@ from fundus_viewer.gui.widgets.table import Index
 from fundus_viewer.review.session import Session
 
 ROW_HEIGHT = 48
-ROOM_FOR_THUMBNAILS = 190
+ROOM_FOR_THUMBNAILS = 180
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -43,10 +43,16 @@ class RowPainter(QStyledItemDelegate):
         signs = {
             "+ draft": row.ruling.drafting,
             "≠": row.ruling.questions and row.measurements,
+            "refer": "refer" in row.grading.findings,
             "⚑": row.grading.flagged,
         }
-        painter.drawText(lower, _LEFT, "  ".join([text, *(sign for sign, applies in signs.items() if applies)]))
+        marked = " ".join(sign for sign, applies in signs.items() if applies)
+        vcdr = "" if row.vcdr is None else readout.vcdr_with_flag(row)
+        room = lower.width() - option.fontMetrics.horizontalAdvance(f"{vcdr}  {marked} ")
+        painter.drawText(
+            lower, _LEFT, f"{option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideRight, room)} {marked}"
+        )
 
         if row.vcdr is not None:
             painter.setPen(QColor(theme.CAUTION if row.vcdr_flagged else theme.TEXT))
-            painter.drawText(lower, _RIGHT, readout.vcdr_with_flag(row))
+            painter.drawText(lower, _RIGHT, vcdr)

@@ -47,7 +47,7 @@ class HeatmapBar(QWidget):
     def explain(self, evidence: Analysis | None) -> None:
         if evidence and evidence.heatmap:
             verdict = readout.TILT_VERDICTS[evidence.heatmap.is_for_tilt or evidence.tilted]
-            self._meaning.setText(f"What speaks for “{verdict}”")
+            self._meaning.setText(f"What speaks for “{verdict}”, however faintly. It is no map of disease.")
         else:
             self._meaning.setText("There is no heatmap for this photo.")
 

@@ -12,12 +12,14 @@ class FirstEye:
         self._session, self._preferences = session, preferences
         self._is_over = bool(preferences.text("hint_seen"))
 
+    @property
     def hint(self) -> str:
         shown = self._session.editable
         if self._is_over or shown is None or shown.marks is None:
             return ""
-        if shown.grading.is_final:
+        return ENTER if shown.grading.status else DRAG
+
+    def notice_acceptance(self) -> None:
+        if not self._is_over and (shown := self._session.shown) and shown.marks and shown.grading.is_final:
             self._is_over = True
             self._preferences.put("hint_seen", "yes")
-            return ""
-        return ENTER if shown.grading.status else DRAG

@@ -57,6 +57,8 @@ class GradingScreen(QWidget):
         self.view.pressed.connect(partial(self.let_arrows_page, False))
         self.view.drag_missed.connect(partial(self.say, "The photo had not loaded yet, so that drag did nothing."))
         self.panel.done_typing.connect(self.view.setFocus)
+        self.panel.own_fields.refused.connect(self.say)
+        self.session.changed.connect(self._first_eye.notice_acceptance)
         self.session.changed.connect(self.refresh)
         self.refresh()
 
@@ -73,6 +75,7 @@ class GradingScreen(QWidget):
     def refresh(self) -> None:
         shown, row = self.session.shown, self.session.row
         self.heatmap_bar.setVisible(self.display.heatmap)
+        self.photo_list.setVisible(self.display.photo_list)
         self.fellow_view.setVisible(self.display.fellow)
         self._adjudication_bar.setVisible(self.session.adjudicating)
         if row and not shown:
@@ -86,7 +89,7 @@ class GradingScreen(QWidget):
         patients = self.patients_of(row)
         self._fellow = patients.fellow(row)
         self.view.set_scene(scene_of(shown))
-        self.view.hint = self._first_eye.hint()
+        self.view.hint = self._first_eye.hint
         self.stereo_pair.show_other_half(shown.loaded.analysis if self.display.stereo else None)
         self.view.photo_has_come()
         self.guidance_bar.refresh()

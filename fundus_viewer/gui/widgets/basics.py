@@ -1,5 +1,6 @@
 """Labels, buttons, layouts and boxes. Users' text only ever goes through these, which show it as plain text."""
 
+import html
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
@@ -39,6 +40,11 @@ def label(text: str = "", role: str = "", wrap: bool = False, may_be_cut: bool =
 def without_mnemonics(text: str) -> str:
     """Buttons and menus would take an & for the mark of a key."""
     return text.replace("&", "&&")
+
+
+def plain_tip(text: str) -> str:
+    """A tooltip guesses whether it is given HTML."""
+    return f"<p>{html.escape(text)}</p>" if text else ""
 
 
 def button(

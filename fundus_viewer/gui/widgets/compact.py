@@ -1,12 +1,10 @@
 """Controls that make do with little room."""
 
-import html
-
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QLabel, QLayout, QSizePolicy, QWidget
 
-from fundus_viewer.gui.widgets.basics import button, holder, vbox
+from fundus_viewer.gui.widgets.basics import button, holder, plain_tip, vbox
 
 
 class OneLine(QLabel):
@@ -24,7 +22,7 @@ class OneLine(QLabel):
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ToolTip:
-            self.setToolTip("" if self._fitting_text() == self.text() else f"<p>{html.escape(self.text())}</p>")
+            self.setToolTip("" if self._fitting_text() == self.text() else plain_tip(self.text()))
         return super().event(event)
 
     def _fitting_text(self) -> str:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtWidgets import QAbstractItemView, QTableView
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
+from fundus_viewer.gui.widgets.basics import plain_tip
 from fundus_viewer.gui.widgets.compact import Details
 
 Index = QModelIndex | QPersistentModelIndex
@@ -22,8 +23,10 @@ class _Cells(QAbstractTableModel):
         return len(self.header)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
-        is_text = role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole)  # a narrow column cuts it
-        return self.rows[index.row()][index.column()] if is_text else None
+        text = self.rows[index.row()][index.column()]
+        if role == Qt.ItemDataRole.ToolTipRole:  # a narrow column cuts it
+            return plain_tip(text)
+        return text if role == Qt.ItemDataRole.DisplayRole else None
 
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
@@ -54,6 +57,13 @@ class Table(QTableView):
     @property
     def selected(self) -> int | None:
         return self.currentIndex().row() if self.currentIndex().isValid() else None
+
+    def give_room_to_first_column(self) -> None:
+        """Else the last one gets it."""
+        header = self.horizontalHeader()
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.cells.modelReset.connect(lambda: header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch))
 
     def hide_behind(self, details: Details, *headings: str) -> None:
         """These columns show only while it is open."""

@@ -5,6 +5,8 @@ from typing import NamedTuple
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
+from fundus_viewer.files import bundled
+
 BACKDROP, SURFACE, RAISED, LINE = "#0e0f11", "#1a1c1f", "#272a2f", "#3a3e45"
 TEXT, MUTED, ACCENT, CAUTION, GOOD = "#e4e6e9", "#9aa0a8", "#56b4e9", "#f0b429", "#6fd3b4"
 CHOSEN = "#1f5677"  # behind what is switched on, or comes next
@@ -30,6 +32,7 @@ STATUS_STYLES = {
     "failed": StatusStyle("✕", CAUTION),
 }
 
+_TICK = (bundled("resources") / "icons" / "tick.svg").as_posix()
 _STYLE_SHEET = f"""
 QLabel[role="muted"] {{ color: {MUTED}; }}
 QLabel[role="caution"] {{ color: {CAUTION}; }}
@@ -66,6 +69,8 @@ QScrollBar::add-page:vertical, QScrollBar::sub-page:vertical {{ background: none
 QRadioButton::indicator:unchecked {{ border: 1px solid {MUTED}; border-radius: 7px; background: {BACKDROP}; }}
 QComboBox {{ combobox-popup: 0; }}
 QCheckBox::indicator:unchecked {{ border: 1px solid {MUTED}; background: {BACKDROP}; }}
+QLineEdit[role="refused"] {{ border: 1px solid {CAUTION}; color: {CAUTION}; }}
+QCheckBox::indicator:checked {{ border: 1px solid {ACCENT}; background: {CHOSEN}; image: url("{_TICK}"); }}
 QStatusBar::item {{ border: none; }}
 QToolTip {{ background: {RAISED}; color: {TEXT}; border: 1px solid {LINE}; }}
 """

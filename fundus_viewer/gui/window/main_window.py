@@ -159,6 +159,8 @@ class MainWindow(QMainWindow):
         controller.engine.progressed.connect(self.status_bar.show_progress)
         controller.engine.device_chosen.connect(self.status_bar.show_device)
         controller.noticed.connect(self.status_bar.show_notice)
+        controller.retraining.connect(self.status_bar.retraining.setVisible)
+        self.status_bar.retraining.hide()
         controller.failed.connect(self.show_problem)
         controller.trouble_saving.connect(self._show_alarm)
         controller.joined.connect(partial(self.open_folder, controller.folder.path))

@@ -21,9 +21,11 @@ class StatusBar(QStatusBar):
         self._bar = QProgressBar(textVisible=False)
         self._bar.setFixedSize(140, 8)
         self.cancel = button("Cancel", self._cancel, "link", in_window=True)
-        for widget in (self._activity, self._bar, self.cancel, self.viewer, self.device_label):
+        self.retraining = label("Retraining…")
+        for widget in (self.retraining, self._activity, self._bar, self.cancel, self.viewer, self.device_label):
             widget.setContentsMargins(6, 0, 6, 0)
             self.addPermanentWidget(widget)
+        self.retraining.hide()
         self.setSizeGripEnabled(False)
         self.setMinimumHeight(28)
         self.show_progress(None)
@@ -43,7 +45,7 @@ class StatusBar(QStatusBar):
 
     def show_device(self, name: str) -> None:
         """The last one is remembered, since finding out takes torch, which an analysed study never loads."""
-        self.device_label.setText(f"Runs on: {name}" if name else f"Device: {self._device}")
+        self.device_label.setText(f"Runs on: {name}" if name else "")
         if name != self._preferences.text(self._device_key):
             self._preferences.put(self._device_key, name)
 

@@ -16,7 +16,8 @@ class DrawTool(Tool):
     @property
     def guidance(self) -> str:
         without_points = "" if self.clicks else " With no points, Finish places a circle."
-        return f"Click three or more points on the {self.options.mark}'s edge, then Finish.{without_points}"
+        cup_later = " (the cup comes after)" if self.options.mark == "disc" else ""
+        return f"Click three or more points on the {self.options.mark}'s edge, then Finish{cup_later}.{without_points}"
 
     @property
     def can_finish(self) -> bool:

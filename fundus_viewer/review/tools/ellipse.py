@@ -34,22 +34,22 @@ class EllipseTool(Tool):
     def guidance_on(self, shown: ShownEye, target: str) -> str:
         if shown.marks is None:
             return "Drag from corner to corner to draw the disc's ellipse."
-        if shown.marks.cup is None:
+        if shown.marks.cup is None and not shown.row.grading.cup_unjudgeable:
             return "Drag from corner to corner inside the disc to draw the cup's ellipse."
         if target:
-            return f"Drag to change the {target}'s ellipse: a square sizes and leans it, and its inside moves it."
-        return "Drag a square to size an ellipse, or its inside to move it."
+            return f"The {target}'s ellipse: pull a handle to size or turn it, or drag from inside to move it."
+        return "Pull the small square handles to size an ellipse, or drag from inside to move it."
 
     @property
     def is_dragging(self) -> bool:
         return self._drag is not None
 
     def target_at(self, shown: ShownEye, point: Point, tolerance: float) -> str:
-        hold = _hold_at(shown.marks, point, tolerance)
+        hold = _hold_at(shown, point, tolerance)
         return hold.name if hold else ""
 
     def press(self, shown: ShownEye, point: Point, grip: Grip, tolerance: float) -> None:
-        if grip != "redraw" and (hold := _hold_at(shown.marks, point, tolerance)):
+        if grip != "redraw" and (hold := _hold_at(shown, point, tolerance)):
             self._drag, self.options.mark = (hold, shown.marks, point), hold.name
 
     def drag_to(self, point: Point) -> None:
@@ -67,8 +67,8 @@ class EllipseTool(Tool):
         return Edit(self.preview, f"drew the {self.options.mark} as an ellipse") if self.preview else None
 
 
-def _hold_at(marks: Marks | None, point: Point, tolerance: float) -> _Hold | None:
-    if marks is None:
+def _hold_at(shown: ShownEye, point: Point, tolerance: float) -> _Hold | None:
+    if (marks := shown.marks) is None:
         return _Hold("disc", None)
     innermost_first = list(fitted_ellipses(marks))[::-1]
     handles = [
@@ -79,6 +79,6 @@ def _hold_at(marks: Marks | None, point: Point, tolerance: float) -> _Hold | Non
     distance, nearest = min(handles, key=lambda handle: handle[0])
     if distance <= HANDLE_REACH * tolerance:
         return nearest
-    if marks.cup is None:
+    if marks.cup is None and not shown.row.grading.cup_unjudgeable:
         return _Hold("cup", None) if marks.disc.box.contains(point) else None
     return next((_Hold(name, each) for name, each in innermost_first if each.outline.depth_at(point) >= 0), None)

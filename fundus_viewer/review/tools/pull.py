@@ -64,7 +64,7 @@ class PullTool(Tool):
         if shown.marks is None:
             return "There are no outlines to adjust. Draw and Ellipse make them."
         if target:
-            return f"Drag to move the {target}'s edge. Shift resizes, Ctrl moves, and the right button redraws."
+            return f"Drag to move the {target}'s edge. To resize or move all of it, hold Shift or Ctrl, or use Ellipse."
         return "Drag an outline where it is wrong, then Accept. Dashed stretches are the least sure."
 
     def target_at(self, shown: ShownEye, point: Point, tolerance: float) -> str:

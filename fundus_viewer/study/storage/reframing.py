@@ -4,6 +4,7 @@ import sqlite3
 
 from msgspec.structs import replace
 
+from fundus_viewer.anatomy.lesions import Lesion
 from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.outline import Point
 from fundus_viewer.photos.miniatures import NO_TURN, Turn
@@ -29,9 +30,13 @@ def _turned(grading: Grading, turn: Turn, old_size: tuple[int, int], new_size: t
     def moved(point: Point) -> Point:
         return turn.of_point(point, old_size, new_size)
 
+    def all_moved(lesions: tuple[Lesion, ...]) -> tuple[Lesion, ...]:
+        return tuple(replace(lesion, points=tuple(map(moved, lesion.points))) for lesion in lesions)
+
     return replace(
         grading,
-        lesions=tuple(replace(lesion, points=tuple(map(moved, lesion.points))) for lesion in grading.lesions),
+        lesions=all_moved(grading.lesions),
+        lesions_seen=all_moved(grading.lesions_seen),
         fovea=moved(grading.fovea) if isinstance(grading.fovea, tuple) else grading.fovea,
         marks=turned(grading.marks),
         first_drawn=grading.first_drawn or marks_for_digest(grading.marks),

@@ -31,6 +31,12 @@ def badly_taken(pixels: Pixels, rng: Generator) -> Pixels:
     return np.asarray(cv2.addWeighted(pixels, 1 - share, veil, share, 0), np.uint8)
 
 
+def with_veil(pixels: Pixels, rng: Generator) -> Pixels:
+    """Scattered light takes the contrast, and leaves the sharpness."""
+    share = rng.uniform(0.4, 0.93)
+    return np.asarray((pixels * (1 - share) + share * pixels[::4, ::4].mean((0, 1))).round(), np.uint8)
+
+
 def with_glare(pixels: Pixels, rng: Generator) -> Pixels:
     """A flash that half misses the pupil: a dim picture, with bright arcs at its edge."""
     x, y = (np.linspace(-1, 1, side, dtype=np.float32) for side in size_of(pixels))

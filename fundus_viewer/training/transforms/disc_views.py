@@ -15,7 +15,7 @@ from fundus_viewer.training.warping import disc_grid, random_turn, render, with_
 from fundus_viewer.vision.model_file import NetworkSpec
 from fundus_viewer.vision.quality import BLUR_UNIT
 
-GREY_SHARE = 0.3
+GREY_SHARE, VEILED_SHARE = 0.3, 0.08
 RESIZED_CUP_SHARE, FLAT_ORANGE_SHARE, CRESCENT_SHARE = 0.7, 0.4, 0.2
 
 
@@ -50,6 +50,8 @@ def for_classifier(loaded: LoadedExample, spec: NetworkSpec, rng: Generator) -> 
         sample.scores["blur"] = blur
     elif not example.model_labelled:  # what an expert could outline counts as sharp
         sample.scores["blur"] = 0
+        if rng.random() < VEILED_SHARE:  # or a veil would be taken for blur
+            sample.pixels = faults.with_veil(sample.pixels, rng)
     sample.pixels = _cut_short(perhaps_grey(another_camera(sample.pixels, rng, 0.9), spec, rng), spec, rng)
     if pose.scores["sideways"]:
         return sample

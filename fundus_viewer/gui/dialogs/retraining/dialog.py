@@ -33,6 +33,7 @@ class RetrainingDialog(Dialog):
         self._stage, self._bar = label(), QProgressBar(textVisible=False)
         self._bar.setFixedSize(180, 8)
         self.start, self.cancel = button("Retrain", self._start, "primary"), button("Cancel the run", self._cancel)
+        self.queue.counted.connect(self.start.setEnabled)
         self.overrule = QCheckBox("Retrain although the study is masked")
         close = button("Close", self.hide)
         self.lay_out(self.tabs, hbox(self._bar, self._stage, STRETCH, self.overrule, self.start, self.cancel, close))
@@ -53,6 +54,7 @@ class RetrainingDialog(Dialog):
 
     def _set_job(self, job: Job | None) -> None:
         self._job = job
+        self._controller.retraining.emit(job is not None)
         self.start.setVisible(job is None)
         for widget in (self.cancel, self._bar, self._stage):
             widget.setVisible(job is not None)

@@ -4,6 +4,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from fundus_viewer.gui.background.controller import StudyController
@@ -20,6 +21,8 @@ from fundus_viewer.workflows.models import learned_pictures, study_model
 
 
 class QueueTab(QWidget):
+    counted = Signal(bool)  # whether there are enough eyes
+
     def __init__(self, controller: StudyController) -> None:
         super().__init__()
         self._controller, self._session, self._study = controller, controller.session, controller.study
@@ -29,10 +32,11 @@ class QueueTab(QWidget):
         self.other_studies: dict[Study, list[Row]] = {}
         self.readiness, self._sources = label(role="heading", wrap=True), label(role="muted")
         self.table, self._advice = Table("Eyes to learn from"), Table("Eyes that would teach most")
-        self._advice.setFixedWidth(320)
+        self._advice.setFixedWidth(260)
+        self.table.give_room_to_first_column()
         self.table.doubleClicked.connect(lambda index: self._session.go_to(self._labelled[index.row()].id))
         self._advice.clicked.connect(lambda index: self._session.go_to(self._instructive[index.row()].id))
-        self.leave_out = button("Leave out, or take back", self._toggle_left_out)
+        self.leave_out = button("Leave out or include this eye", self._toggle_left_out)
         tables = hbox(
             vbox(label("The next run learns from", "muted"), self.table),
             vbox(label("Unreviewed eyes that would teach most", "muted"), self._advice),
@@ -57,7 +61,9 @@ class QueueTab(QWidget):
         self.table.fill([("file", "teaches", "grader", "use"), *labelled])
         self._advice.fill([("click one to open it",), *((row.file,) for row in self._instructive)])
         from_others = [row for queued in self.other_studies.values() for row in queued]
-        self.readiness.setText(queue.readiness(queue.queued(rows) + from_others).message)
+        ready = queue.readiness(queue.queued(rows) + from_others)
+        self.readiness.setText(ready.message)
+        self.counted.emit(ready.outlines or ready.tilt)
         names = ", ".join(study.root.name for study in self.other_studies)
         self._sources.setText(f"Also {len(from_others)} eyes from {names}" if self.other_studies else "")
 

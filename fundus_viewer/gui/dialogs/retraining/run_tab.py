@@ -87,8 +87,9 @@ class RunTab(QWidget):
         self._plots, self._result = holder(hbox(self.loss_plot, self.dice_plot)), holder(vbox(pictures, legend))
         self.details, self._is_running = Details(vbox(self._in_full)), False
         self.details.toggled.connect(self._show_parts)
-        layout = vbox(self.message, self.details, hbox(self._result, self._figures, self._plots), margin=10)
-        layout.setAlignment(Qt.AlignmentFlag.AlignTop)
+        body = holder(hbox(self._result, self._figures, self._plots))
+        layout = vbox(self.message, self.details, body, margin=10)
+        layout.setStretchFactor(body, 1)
         self.setLayout(layout)
         self._show_parts()
 

@@ -16,7 +16,7 @@ from fundus_viewer.workflows import models
 
 _FILES = f"Models (*{SUFFIX})"
 _TECHNICAL = ("model", "parent", models.AGAINST_PARENT)
-_PLAIN_NAMES = {"default": "Standard", "adapted": "Retrained"}
+_PLAIN_NAMES = {"default": "Standard", "adapted": "Retrained", "sevastopolsky": "Older method (Sevastopolsky)"}
 
 
 class VersionsTab(QWidget):
@@ -24,7 +24,10 @@ class VersionsTab(QWidget):
         super().__init__()
         self._controller, self._study = controller, controller.study
         self._ids: list[str] = []
-        self.table, self.frozen = Table("Models"), QCheckBox("Freeze the study's model and style")
+        self.table, self.frozen = (
+            Table("Models"),
+            QCheckBox("Freeze: keep this model, and stop learning from corrections"),
+        )
         self.frozen.clicked.connect(lambda frozen: self._change(partial(models.freeze_model, self._study, frozen)))
         self.use, self.import_ = button("Use this model", self._use), button("Import…", self._import)
         buttons = hbox(self.use, button("Export…", self._export), self.import_, STRETCH, self.frozen)
