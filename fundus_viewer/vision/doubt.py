@@ -7,8 +7,10 @@ import cv2
 import numpy as np
 
 from fundus_viewer.anatomy.analysis import DOUBTFUL
-from fundus_viewer.anatomy.outline import Floats, Pixels
+from fundus_viewer.anatomy.outline import Box, Floats, Outline, Pixels
 from fundus_viewer.vision.tracing import sigmoid
+
+PALLOR_SIDE = 48
 
 
 class Signs(NamedTuple):
@@ -24,7 +26,10 @@ class Signs(NamedTuple):
     cut: float  # how far the disc reaches past the field's edge, in diameters
     upside_down: bool
     sideways: bool
-    poor: bool = False  # its quality
+    # Models that give no quality have none of these either.
+    poor: bool = False
+    pallor: float = 1.0
+    cup_unseen: bool = False
 
 
 # Each sign's value at doubt 0 and at doubt 0.5, set on the train splits, and what the grader is told.
@@ -42,6 +47,8 @@ _SCALES = {
     "upside_down": (0, 0.6, "the photo seems to be upside down"),
     "sideways": (0, 0.6, "the photo seems to lie on its side"),
     "poor": (0, 0.95, "the photo's quality is poor"),
+    "pallor": (0.2, 0.04, "the cup is hardly paler than the rim"),
+    "cup_unseen": (0, 0.5, "the cup cannot be made out"),
 }
 _OF_THE_EDGES = ("disc_vagueness", "cup_vagueness", "cup_leeway")
 
@@ -79,6 +86,19 @@ def vessel_contrast(crop: Pixels, margin: float) -> float:
     lines = cv2.morphologyEx(green, cv2.MORPH_BLACKHAT, np.ones((11, 11), np.uint8))
     disc = np.s_[border : side - border, border : side - border]
     return float(np.percentile(lines[disc], 95) / (green[disc].mean() + 1))
+
+
+def cup_pallor(crop: Pixels, seen: Box, disc: Outline, cup: Outline) -> float:
+    """How much brighter the cup is than the rim, with the vessels painted out."""
+    green = cv2.resize(crop[..., 1], (PALLOR_SIDE, PALLOR_SIDE), interpolation=cv2.INTER_AREA)
+    green = cv2.morphologyEx(green, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+    steps = (np.arange(PALLOR_SIDE) + 0.5) / PALLOR_SIDE
+    x, y = seen.left + seen.width * steps[None], seen.top + seen.height * steps[:, None]
+    in_cup = cup.depth(x, y) > 0
+    in_rim = (disc.depth(x, y) > 0) & ~in_cup
+    if not (in_cup.any() and in_rim.any()):
+        return 0.0
+    return float(green[in_cup].mean() / (green[in_rim].mean() + 1) - 1)
 
 
 def has_few_colours(pixels: Pixels) -> bool:

@@ -104,7 +104,7 @@ def test_later_fields_survive_a_merge_and_a_restore(folder, tmp_path):
 def test_cached_measurements_of_another_definition_are_made_again(folder, monkeypatch):
     grade(folder, "Ann", 0.7)
     right = report(folder)
-    wrong = measures.Measurements(100, 8000, 1, 0, vcdr=0.123)
+    wrong = measures.Measurements(100, 8000, 1, 0, 400, 400, vcdr=0.123)
     study = open_study(folder)
     with study.writing() as db:
         entries = [(entry.id, replace(entry.summary, measurements=wrong)) for entry in study.entries()]
@@ -128,25 +128,25 @@ def test_a_change_of_measurements_comes_with_a_new_definition():
     """If this fails, raise measures.DEFINITION as well as mending the numbers."""
     marks = Marks(Outline.ellipse((0, 0), 80, 100, 20), Outline.ellipse((9, 5), 55, 60, 70))
     by_definition = {
-        1: (
-            97.8635,
-            5707.6005,
-            0.7392,
-            14.0385,
-            0.5682,
-            0.7198,
-            0.4125,
-            0.0583,
-            0.2641,
-            0.2572,
-            0.1569,
-            0.0104,
-            340,
-            28,
-        )
+        1: {
+            "disc_height": 97.8635,
+            "disc_area": 5707.6005,
+            "ovality": 0.7392,
+            "lean": 14.0385,
+            "vcdr": 0.5682,
+            "hcdr": 0.7198,
+            "area_cdr": 0.4125,
+            "rim_right": 0.0583,
+            "rim_top": 0.2641,
+            "rim_left": 0.2572,
+            "rim_bottom": 0.1569,
+            "rim_min": 0.0104,
+            "rim_min_angle": 340,
+            "no_rim_degrees": 28,
+        }
     }
     known = by_definition[measures.DEFINITION]
-    assert measures.measure(marks, 1.1)[: len(known)] == pytest.approx(known, abs=1e-3)
+    assert {name: getattr(measures.measure(marks, 1.1), name) for name in known} == pytest.approx(known, abs=1e-3)
 
 
 def test_a_later_setting_survives_a_join(folder, tmp_path):

@@ -18,7 +18,6 @@ class Stage:
 
     transform: Transform
     schedule: Schedule
-    closing_transform: Transform | None = None  # for the last part of a run that continues from a model
     freezes_stem: bool = False
 
 

@@ -8,7 +8,7 @@ from fundus_viewer.anatomy.marks import Marks
 from fundus_viewer.anatomy.outline import Box
 from fundus_viewer.photos.likeness import SAME_EYE, tint_of, vessel_pattern
 from fundus_viewer.photos.photo import Photo
-from fundus_viewer.vision.doubt import Signs, has_few_colours, picture_faults, vessel_contrast, weigh
+from fundus_viewer.vision.doubt import Signs, cup_pallor, has_few_colours, picture_faults, vessel_contrast, weigh
 from fundus_viewer.vision.model_file import NetworkSpec
 from fundus_viewer.vision.pipeline.landmarks import fitting, vote_for_right_eye
 from fundus_viewer.vision.pipeline.stages import Classified, Frame, Reason, Refused, Turn
@@ -16,6 +16,8 @@ from fundus_viewer.vision.quality import Faults, quality_of
 
 MIN_EYE_LOGIT = 0.5
 LEAST_VESSEL_CONTRAST = 0.022  # under that of every real disc in the train splits, and over that of most blobs
+# A small cup that is no paler than its rim is the network's guess, and would read as a healthy disc.
+NO_PALLOR, SMALL_CUP = -0.03, 0.5
 
 
 def conclude(eye: Classified | Refused, model: str, outliner: NetworkSpec, judges_quality: bool) -> Analysis:
@@ -26,11 +28,17 @@ def conclude(eye: Classified | Refused, model: str, outliner: NetworkSpec, judge
     if judges_quality and signs.vessel_contrast < LEAST_VESSEL_CONTRAST and not outlined.found.pointed_out:
         return _without_disc(Refused.after(outlined.found, Reason.NO_VESSELS), model, judges_quality)
     quality, quality_reason = _quality(eye.blur, signs)
-    doubt, remarks = weigh(signs._replace(poor=quality == "poor"), outliner.doubt_factor)
+    marks = contained(Marks.of({name: trace.outline for name, trace in outlined.traces.items()}))
+    if judges_quality:
+        pallor = cup_pallor(outlined.crop, outlined.seen, marks.disc, marks.cup) if marks.cup else 0
+        cup_unseen = pallor <= NO_PALLOR and (marks.vcdr or 0) < SMALL_CUP
+        signs = signs._replace(poor=quality == "poor", pallor=pallor, cup_unseen=cup_unseen)
+        marks = marks.with_unknown("cup") if cup_unseen else marks
+    doubt, remarks = weigh(signs, outliner.doubt_factor)
     return Analysis(
         model=model,
         region=outlined.frame.region,
-        marks=contained(Marks.of({name: trace.outline for name, trace in outlined.traces.items()})),
+        marks=marks,
         stretch=outlined.frame.field.stretch,
         tint=tint_of(outlined.crop),
         tilt_probability=eye.tilt_probability,

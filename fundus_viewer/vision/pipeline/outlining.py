@@ -34,7 +34,11 @@ def _outlined(found: Found, seen: Look) -> Outlined | Refused:
     if not reaches(traces.get("disc"), POSSIBLE):
         return Refused.after(found, Reason.NO_DISC)
     return Outlined(
-        found=found, traces=traces, vagueness={name: vagueness(maps[name]) for name in maps}, crop=seen.picture
+        found=found,
+        traces=traces,
+        vagueness={name: vagueness(maps[name]) for name in maps},
+        crop=seen.picture,
+        seen=seen.box,
     )
 
 

@@ -74,6 +74,7 @@ class Outlined:
     traces: Mapping[str, Trace]  # by mark
     vagueness: Mapping[str, float]  # by mark
     crop: Pixels  # what the outliner saw
+    seen: Box  # and where that lies
 
     @property
     def frame(self) -> Frame:
