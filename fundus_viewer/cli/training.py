@@ -47,7 +47,6 @@ def train(
     model: Annotated[
         str | None, typer.Option(help="Start from this model, which also labels the unlabelled photos.")
     ] = None,
-    take: Annotated[str | None, typer.Option(help="Start with this model's networks in place of --model's.")] = None,
     teacher: Annotated[str | None, typer.Option(help="Let this model label the unlabelled photos instead.")] = None,
     blend: Annotated[float, typer.Option(min=0, max=1, help="Mix this share of --model's weights back in.")] = 0,
     seed: Annotated[int, typer.Option(min=0)] = 0,
@@ -66,7 +65,6 @@ def train(
             plan,
             datasets=dataset or (),
             start=model,
-            take=take,
             teacher=teacher,
             folds=folds,
             device=device,

@@ -113,7 +113,7 @@ def _eye_column(page: Page, x: float, row: Row, patients: Patients, illustrate: 
         pairs.append(("Without style", f"vCDR {readout.number(row.model_vcdr)}; style {row.style}"))
     if likely := readout.range_text(row):
         page.text(x + 120, 295, f"90% range {likely}", 8.5, colour=GREY)
-    below = page.pairs(x, below + 3, pairs, label_width=78, width=COLUMN_WIDTH, most_lines=3)
+    below = page.pairs(x, below + 3, pairs, label_width=78, width=COLUMN_WIDTH, most_lines=4)
     has_room = below + _RIM_HEIGHT < (_TREND_TOP if _has_trend(row, patients) else 790)
     if has_room and marks and (profile := rim_profile(marks, row.entry.summary.stretch)) is not None:
         figure, axes = charts.new_chart(COLUMN_WIDTH / 72, _RIM_HEIGHT / 72)

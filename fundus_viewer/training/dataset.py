@@ -34,11 +34,14 @@ class BatchDataset(Dataset[Batch]):
     spec: NetworkSpec
     batch_size: int
     seed: int
+    closing_transform: Transform | None = None  # takes over from the step `closing_from`
+    closing_from: float = 0
 
     def __getitem__(self, step: int) -> Batch:
         rng = np.random.default_rng([self.seed, step])
         chosen = rng.choice(len(self.examples), self.batch_size, p=self.chances).tolist()
-        return collate([self.transform(self.examples[index], self.spec, rng) for index in chosen], self.spec)
+        transform = self.closing_transform if self.closing_transform and step >= self.closing_from else self.transform
+        return collate([transform(self.examples[index], self.spec, rng) for index in chosen], self.spec)
 
 
 def chances_of(examples: Sequence[Example], strata: Sequence[Hashable], spec: NetworkSpec) -> Floats:

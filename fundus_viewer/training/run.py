@@ -24,6 +24,8 @@ from fundus_viewer.vision.device import Device
 from fundus_viewer.vision.model_file import SUFFIX, Description, ModelFile, NetworkSpec, Role, Weights, blended
 from fundus_viewer.vision.networks import MobileUNet, Network, build_network
 
+CLOSING_FROM = 0.62  # of the steps
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -92,7 +94,7 @@ def train_networks(
         for number, stage in enumerate(recipe.stages):
             if stage.freezes_stem:
                 network.freeze_stem()
-            dataset = _dataset(recipe.spec, stage, loaded, plan.seed + 1000 * number)
+            dataset = _dataset(recipe.spec, stage, loaded, plan.seed + 1000 * number, closes=start is not None)
             schedules_so_far = [each.schedule for each in recipe.stages[: number + 1]]
             key = run_key(labels, tilt_is_shape, recipe.spec, schedules_so_far, plan.seed, parent, labelled_by)
             on_step = partial(_report_step, report, f"Training the {role}", done, recipe.steps)
@@ -127,7 +129,7 @@ def _report_step(report: Reporter, task: str, before: int, total: int, step: int
     report(Progress(task, before + step, total, loss))
 
 
-def _dataset(spec: NetworkSpec, stage: Stage, loaded: Sequence[LoadedExample], seed: int) -> BatchDataset:
+def _dataset(spec: NetworkSpec, stage: Stage, loaded: Sequence[LoadedExample], seed: int, closes: bool) -> BatchDataset:
     examples = [each.example for each in loaded]
     return BatchDataset(
         examples=loaded,
@@ -136,6 +138,8 @@ def _dataset(spec: NetworkSpec, stage: Stage, loaded: Sequence[LoadedExample], s
         spec=spec,
         batch_size=stage.schedule.batch,
         seed=seed,
+        closing_transform=stage.closing_transform if closes else None,
+        closing_from=CLOSING_FROM * stage.schedule.steps,
     )
 
 

@@ -26,6 +26,7 @@ class Signs(NamedTuple):
     cut: float  # how far the disc reaches past the field's edge, in diameters
     upside_down: bool
     sideways: bool
+    labelled: float  # the share of the disc's box under a coloured label, in a grey picture
     # Models that give no quality have none of these either.
     poor: bool = False
     pallor: float = 1.0
@@ -46,6 +47,7 @@ _SCALES = {
     "cut": (-0.03, -0.01, "the disc touches the field's edge"),
     "upside_down": (0, 0.6, "the photo seems to be upside down"),
     "sideways": (0, 0.6, "the photo seems to lie on its side"),
+    "labelled": (0, 0.04, "a label covers part of the disc"),
     "poor": (0, 0.95, "the photo's quality is poor"),
     "pallor": (0.2, 0.04, "the cup is hardly paler than the rim"),
     "cup_unseen": (0, 0.5, "the cup cannot be made out"),

@@ -30,7 +30,6 @@ def train(
     *,
     datasets: Collection[str] = (),
     start: str | None = None,
-    take: str | None = None,
     teacher: str | None = None,
     folds: int | None = None,
     device: str = "auto",
@@ -44,8 +43,6 @@ def train(
     if start is None and Role.OUTLINER not in find_recipe(plan.recipe, plan.schedule):
         start = "default"  # the paper has a classifier only; the outlines come from ours
     parent = read_model(find_model(start)) if start else None
-    if take:
-        parent = _over(read_model(find_model(take)), parent)
     teaching_model = _teacher(plan, parent, teacher, processor) if plan.networks(parent) else None
     examples = read_manifest(manifest, "train", datasets)
     assigned = assign_folds(examples, folds or VALIDATION_FOLDS, seed=0)
@@ -73,15 +70,11 @@ def _teacher(plan: Plan, parent: ModelFile | None, teacher: str | None, device: 
         return Analyzer(parent, device) if parent and plan.model_labels_under and _can_analyse(parent) else None
     if not plan.model_labels_under:
         raise FundusError(f"The recipe “{plan.recipe}” follows its paper, which has no teacher.")
-    return Analyzer(_over(read_model(find_model(teacher)), parent), device)  # it may be an outliner alone
-
-
-def _over(model: ModelFile, other: ModelFile | None) -> ModelFile:
-    """The model, with the other's networks where it has none."""
-    if other is None:
-        return model
-    networks = other.description.networks | model.description.networks
-    return ModelFile(replace(model.description, networks=networks), other.weights | model.weights)
+    model = read_model(find_model(teacher))
+    if parent:  # a teacher may be an outliner alone
+        networks = parent.description.networks | model.description.networks
+        model = ModelFile(replace(model.description, networks=networks), parent.weights | model.weights)
+    return Analyzer(model, device)
 
 
 def _can_analyse(model: ModelFile) -> bool:

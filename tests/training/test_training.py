@@ -95,21 +95,6 @@ def test_cross_validation_writes_a_usable_model_for_each_fold(labelled, tmp_path
     assert fundus_viewer.analyze(retina(), model=tmp_path / "m-fold2.safetensors").status == "automatic"
 
 
-def test_networks_that_were_trained_apart_are_put_together(labelled, tmp_path):
-    default, other = read_model(find_model(None)), tmp_path / "outliner.safetensors"
-    halved = {name: weights // 2 for name, weights in default.weights["outliner"].items()}
-    write_model(
-        other, ModelFile(Description("o", {"outliner": default.description.networks["outliner"]}), {"outliner": halved})
-    )
-    assert (
-        run("train", labelled, "--out", tmp_path / "m.safetensors", "--model", "default", "--take", other, "--steps", 0)
-        == 0
-    )
-    weights = read_model(tmp_path / "m.safetensors").weights
-    for role, source in (("finder", default.weights["finder"]), ("outliner", halved)):
-        assert all(np.array_equal(weights[role][name], source[name]) for name in source)
-
-
 def test_a_teacher_labels_the_unknown_cups(labelled, tmp_path):
     rows = labelled.read_text("utf-8-sig").splitlines()[1:]
     labelled.write_text("\n".join([f"{rows[0]};outlines", *(f"{row};disc" for row in rows[1:])]))

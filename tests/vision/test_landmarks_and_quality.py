@@ -6,6 +6,7 @@ from fundus_viewer import analyze
 from fundus_viewer.anatomy.analysis import DOUBTFUL
 from fundus_viewer.photos.photo import Photo
 from fundus_viewer.vision.catalogue import find_model
+from fundus_viewer.vision.pipeline import concluding
 from fundus_viewer.vision.pipeline.stages import Reason
 from fundus_viewer.workflows.analyse import load_analyzer
 from harness.samples import DISC, FOVEA, SIDE, retina, with_blob_for_disc
@@ -36,6 +37,12 @@ def test_a_grey_photo_measures_as_the_coloured_one_does(form, plain):
     assert result.disc.mean(axis=0) == pytest.approx(DISC, abs=8)
 
 
+def test_a_label_on_a_grey_disc_is_not_taken_for_its_cup_and_raises_doubt(plain):
+    x, y = DISC
+    result = analyze(cv2.rectangle(red_free(), (x + 25, y - 20), (x + 120, y + 20), (255, 255, 0), cv2.FILLED))
+    assert result.vcdr == pytest.approx(plain.vcdr, abs=0.05) and result.doubt >= DOUBTFUL
+
+
 def test_a_model_that_has_not_learned_grey_refuses_it_and_gives_no_fovea_or_quality():
     assert analyze(red_free(), model="sevastopolsky").reason == Reason.NOT_COLOUR
     coloured = analyze(retina(), model="sevastopolsky")
@@ -53,6 +60,28 @@ def test_a_grey_scan_of_layers_gets_no_number():
 @pytest.mark.parametrize("seed", range(6))
 def test_a_bright_blob_is_no_disc(seed):
     assert analyze(with_blob_for_disc(retina(), DISC, 120, seed)).vcdr is None
+
+
+def analysis_of_a_flat_disc():
+    """The sample, with its cup as dark as its rim."""
+    y, x = np.mgrid[:SIDE, :SIDE]
+    on_disc = ((48 - np.hypot(x - DISC[0], y - DISC[1])) / 10).clip(0, 1)[..., None]
+    shading = cv2.GaussianBlur(retina().astype(np.float32), (0, 0), 4) + 1
+    flat = retina() * (1 + on_disc * (np.array([245, 150, 105]) / shading - 1))
+    [[analysis]] = load_analyzer(find_model(None), "cpu").analyse([Photo.of(flat.clip(0, 255).astype(np.uint8))])
+    return analysis
+
+
+def test_a_cup_without_pallor_is_doubtful():
+    analysis = analysis_of_a_flat_disc()
+    assert analysis.marks.cup and "the cup is hardly paler than the rim" in analysis.remarks
+
+
+def test_if_it_also_counts_as_small_and_vague_the_disc_comes_without_it(monkeypatch):
+    monkeypatch.setattr(concluding, "SMALL_CUP", 0.9)
+    monkeypatch.setattr(concluding, "NO_EDGE", 0.01)
+    analysis = analysis_of_a_flat_disc()
+    assert analysis.marks.vcdr is None and analysis.remarks[0] == "the cup cannot be made out"
 
 
 def test_the_fovea_is_found_in_either_eye(plain):

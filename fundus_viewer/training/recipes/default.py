@@ -24,10 +24,17 @@ RECIPE: Recipe = {
         stages=(Stage(transform=field_views.for_finder, schedule=Schedule(steps=2000, batch=16, rate=2e-3)),),
     ),
     Role.OUTLINER: NetworkRecipe(
-        spec=_mobile_unet(width=192, height=192, view="disc", margin=1.7, maps=("disc", "cup")),
+        # Learning from warped cups makes all its edges softer than those that doubt's scales were set on.
+        spec=_mobile_unet(width=192, height=192, view="disc", margin=1.7, maps=("disc", "cup"), doubt_factor=0.5),
         takes=lambda example: example.has_disc,
         model_labels_under=MAX_DOUBT,
-        stages=(Stage(transform=disc_views.for_outliner, schedule=Schedule(steps=4000, batch=16, rate=2e-3)),),
+        stages=(
+            Stage(
+                transform=disc_views.for_outliner,
+                closing_transform=disc_views.for_outliner_gently,
+                schedule=Schedule(steps=4000, batch=12, rate=2e-3),
+            ),
+        ),
     ),
     Role.CLASSIFIER: NetworkRecipe(
         spec=_mobile_unet(

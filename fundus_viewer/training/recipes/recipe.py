@@ -18,6 +18,7 @@ class Stage:
 
     transform: Transform
     schedule: Schedule
+    closing_transform: Transform | None = None  # for the last part of a run that continues from a model
     freezes_stem: bool = False
 
 

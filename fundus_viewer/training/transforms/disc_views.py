@@ -31,7 +31,7 @@ def for_outliner(loaded: LoadedExample, spec: NetworkSpec, rng: Generator) -> Sa
 
 
 def for_outliner_gently(loaded: LoadedExample, spec: NetworkSpec, rng: Generator) -> Sample:
-    """For retraining: the picture stays nearer to what its own camera gives."""
+    """The picture stays nearer to what its own camera gives."""
     sample = _disc_and_cup(loaded, spec, rng, degrees=15, resized_share=0.4)
     sample.pixels = _cut_short(perhaps_grey(another_camera(sample.pixels, rng, 0.6), spec, rng), spec, rng)
     return sample

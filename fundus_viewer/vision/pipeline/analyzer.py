@@ -33,6 +33,7 @@ class Analyzer:
         self._finder, self._outliner = runners[Role.FINDER], runners[Role.OUTLINER]
         self._classifier = runners.get(Role.CLASSIFIER)
         self._reads_grey = self._finder.spec.reads_grey and self._outliner.spec.reads_grey
+        self._knows_blobs = self._finder.spec.reads_grey  # the finders that learned the one learned the other
         self._judges_quality = self._classifier is not None and "blur" in self._classifier.spec.scores
 
     @property
@@ -57,7 +58,7 @@ class Analyzer:
 
     def _measure(self, found: Sequence[Found | Refused]) -> list[Analysis]:
         outlined = advance(found, partial(outline_discs, self._outliner))
-        checked = advance(outlined, partial(check_discs, self._finder))
+        checked = advance(outlined, partial(check_discs, self._finder, self._knows_blobs))
         classified = advance(checked, partial(classify_tilt, self._classifier))
         return [conclude(eye, self.model_id, self._outliner.spec, self._judges_quality) for eye in classified]
 

@@ -9,6 +9,7 @@ from fundus_viewer.anatomy.outline import Box
 from fundus_viewer.photos.likeness import SAME_EYE, tint_of, vessel_pattern
 from fundus_viewer.photos.photo import Photo
 from fundus_viewer.vision.doubt import Signs, cup_pallor, has_few_colours, picture_faults, vessel_contrast, weigh
+from fundus_viewer.vision.grey import label_in
 from fundus_viewer.vision.model_file import NetworkSpec
 from fundus_viewer.vision.pipeline.landmarks import fitting, vote_for_right_eye
 from fundus_viewer.vision.pipeline.stages import Classified, Frame, Reason, Refused, Turn
@@ -16,8 +17,9 @@ from fundus_viewer.vision.quality import Faults, quality_of
 
 MIN_EYE_LOGIT = 0.5
 LEAST_VESSEL_CONTRAST = 0.022  # under that of every real disc in the train splits, and over that of most blobs
-# A small cup that is no paler than its rim is the network's guess, and would read as a healthy disc.
-NO_PALLOR, SMALL_CUP = -0.03, 0.5
+FAINT_VESSEL_CONTRAST = 0.055  # under that of 99% of them
+# A small cup with no pallor and no clear edge is the network's guess, and would read as a healthy disc.
+SMALL_CUP, NO_PALLOR, NO_EDGE = 0.5, 0.04, 0.2
 
 
 def conclude(eye: Classified | Refused, model: str, outliner: NetworkSpec, judges_quality: bool) -> Analysis:
@@ -25,13 +27,13 @@ def conclude(eye: Classified | Refused, model: str, outliner: NetworkSpec, judge
         return _without_disc(eye, model, judges_quality)
     outlined = eye.outlined
     signs, fovea = _signs(eye, outliner.margin), fitting(outlined.found.fovea, outlined.disc)
-    if judges_quality and signs.vessel_contrast < LEAST_VESSEL_CONTRAST and not outlined.found.pointed_out:
+    if judges_quality and _lacks_vessels(signs) and not outlined.found.pointed_out:
         return _without_disc(Refused.after(outlined.found, Reason.NO_VESSELS), model, judges_quality)
     quality, quality_reason = _quality(eye.blur, signs)
     marks = contained(Marks.of({name: trace.outline for name, trace in outlined.traces.items()}))
     if judges_quality:
         pallor = cup_pallor(outlined.crop, outlined.seen, marks.disc, marks.cup) if marks.cup else 0
-        cup_unseen = pallor <= NO_PALLOR and (marks.vcdr or 0) < SMALL_CUP
+        cup_unseen = (marks.vcdr or 0) < SMALL_CUP and pallor < NO_PALLOR and signs.cup_vagueness > NO_EDGE
         signs = signs._replace(poor=quality == "poor", pallor=pallor, cup_unseen=cup_unseen)
         marks = marks.with_unknown("cup") if cup_unseen else marks
     doubt, remarks = weigh(signs, outliner.doubt_factor)
@@ -51,6 +53,11 @@ def conclude(eye: Classified | Refused, model: str, outliner: NetworkSpec, judge
         quality=quality,
         quality_reason=quality_reason,
     )
+
+
+def _lacks_vessels(signs: Signs) -> bool:
+    is_unsure = signs.disc_missing > 0.002
+    return signs.vessel_contrast < (FAINT_VESSEL_CONTRAST if is_unsure else LEAST_VESSEL_CONTRAST)
 
 
 def _quality(blur: float | None, signs: Signs) -> tuple[Quality | None, str]:
@@ -108,7 +115,7 @@ def _side(right_eye: float, turn: Turn) -> Eye | None:
 
 def _signs(eye: Classified, margin: float) -> Signs:
     outlined = eye.outlined
-    cup = outlined.traces.get("cup")
+    cup, frame = outlined.traces.get("cup"), outlined.frame
     blur, darkness, glare = picture_faults(outlined.crop, margin)
     return Signs(
         disc_missing=1 - outlined.found.presence,
@@ -119,8 +126,9 @@ def _signs(eye: Classified, margin: float) -> Signs:
         darkness=darkness,
         glare=glare,
         vessel_contrast=vessel_contrast(outlined.crop, margin),
-        few_colours=outlined.frame.field.in_colour and has_few_colours(outlined.frame.photo.pixels),
+        few_colours=frame.field.in_colour and has_few_colours(frame.photo.pixels),
         cut=outlined.cut,
         upside_down=eye.turn.is_upside_down,
         sideways=eye.turn.is_sideways,
+        labelled=0 if frame.field.in_colour else label_in(frame.photo.cut(outlined.disc.box, 48, 48)).mean(),
     )

@@ -9,7 +9,7 @@ from fundus_viewer.vision.pipeline.looking import Look
 from fundus_viewer.vision.pipeline.stages import Frame
 from fundus_viewer.vision.tracing import sigmoid
 
-LEAST_PEAK = 0.25
+LEAST_PEAK = 0.15
 REACH = 2  # cells around the peak that place it
 NEAREST, FARTHEST = 1.5, 6  # from the disc's centre, in its diameters
 EYE_VOTE = 3.0  # a logit

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fundus_viewer.anatomy.outline import Box, Outline, Pixels, Point
+from fundus_viewer.vision.grey import as_plain_grey
 from fundus_viewer.vision.model_file import NetworkSpec
 from fundus_viewer.vision.pipeline.stages import Frame
 from fundus_viewer.vision.runner import Prediction, Runner
 from fundus_viewer.vision.tracing import Trace, trace
 from fundus_viewer.vision.views import view, view_box
-
-GREEN = 1
 
 
 class Look(NamedTuple):
@@ -40,8 +39,8 @@ def _picture(spec: NetworkSpec, frame: Frame, box: Box) -> Pixels:
     picture = view(spec, frame.photo, box)
     if frame.field.is_bluer_than_red:  # put back, so that the finder can tell a fundus from something blue
         return picture[..., ::-1]
-    if spec.reads_grey and not frame.field.in_colour:  # a red-free picture may be tinted green
-        return picture[..., [GREEN] * 3]
+    if spec.reads_grey and not frame.field.in_colour:
+        return as_plain_grey(picture)
     return picture
 
 

@@ -46,7 +46,7 @@ class Turn(NamedTuple):
     @property
     def is_upside_down(self) -> bool:
         """A lean that way is not enough, since nearly all photos are upright."""
-        return self.upside_down > 0.5 and not self.is_sideways
+        return self.upside_down > 1 and not self.is_sideways
 
     def with_votes(self, scores: Mapping[Score, float]) -> "Turn":
         return Turn(self.upside_down + scores.get("upside_down", 0), self.sideways + scores.get("sideways", 0))
