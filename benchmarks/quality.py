@@ -13,7 +13,7 @@ from benchmarks.common import examples, show
 from fundus_viewer import analyze
 from fundus_viewer.anatomy.analysis import DOUBTFUL
 
-PHOTOS = 80
+PHOTOS = 60
 MOVED = 0.1
 
 

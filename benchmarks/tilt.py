@@ -60,7 +60,9 @@ def heatmap_checks(scored):
     model, rng = read_model(find_model(None)), np.random.default_rng(0)
     spec = model.description.networks["classifier"]
     torch.manual_seed(0)
-    weights = model.weights["classifier"], build_network(spec).export_weights()
+    at_random = build_network(spec)
+    at_random.scorer.reset_parameters()  # training starts it at zero
+    weights = model.weights["classifier"], at_random.export_weights()
     trained, untrained = (Runner(spec, each, choose_device("cpu"), gives_features=True) for each in weights)
     effects, maps = [], []
     for case in scored:
@@ -91,4 +93,6 @@ if __name__ == "__main__":
     beside_ovality("palm", palm)
     beside_ovality("palm, P… only", [case for case in palm if case.example.path.name.startswith("P")])
     on_the_band(refuge + palm)
-    heatmap_checks((refuge + palm)[::3])
+    for verdict, every in ((True, 1), (False, 3)):
+        print(f"Of discs that it calls {'tilted' if verdict else 'not tilted'}:")
+        heatmap_checks([case for case in refuge + palm if case.analysis.tilted is verdict][::every])

@@ -49,7 +49,7 @@ def test_a_full_loop_opens_no_network_connection(watched, clinic, tmp_path):
         finetuning.steps_for = lambda role, eyes: 5
         clinic, masks, out = sys.argv[1:]
         assert run("analyze", clinic) == run("import", clinic, "--masks", masks, "--grader", "Ann") == 0
-        assert run("retrain", clinic) == 0
+        assert run("settings", clinic, "--no-style") == run("retrain", clinic) == 0
         assert run("export", clinic, "--csv", out + ".csv", "--masks", out, "--summary", out + ".pdf") == 0"""
     assert watched("-c", script, clinic, masks, tmp_path / "out") == {"torch"}
 

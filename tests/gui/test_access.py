@@ -68,12 +68,14 @@ def test_the_photo_keeps_most_of_the_width_and_no_tool_is_hidden(grader, size):
 def test_tab_goes_from_the_photo_down_the_panel_and_escape_leads_back(sit_down, folder):
     open_study(folder).set(form=(FormField(name="iop", label="IOP", kind="number"),))
     grader, visited = sit_down(folder), []
+    grader.control("IOP")
     while not visited or visited[-1] != "Ungradable…":
         grader.press("Tab")
         focused = QApplication.focusWidget()
         visited.append(focused.accessibleName() or focused.text())
     landmarks = ["Eye", "Quality", "Haemorrhage", "Refer", "IOP", "Note", "Ungradable…"]
-    assert [name for name in visited if name in landmarks] == landmarks and visited[0] == "Eye"
+    assert [name for name in visited if name in landmarks] == landmarks, visited
+    assert visited[0] == "Eye"
     grader.press("Esc")
     assert QApplication.focusWidget() is grader.view
 

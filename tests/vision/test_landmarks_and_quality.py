@@ -78,8 +78,8 @@ def test_a_cup_without_pallor_is_doubtful():
 
 
 def test_if_it_also_counts_as_small_and_vague_the_disc_comes_without_it(monkeypatch):
-    monkeypatch.setattr(concluding, "SMALL_CUP", 0.9)
-    monkeypatch.setattr(concluding, "NO_EDGE", 0.01)
+    for limit, wider in (("SMALL_CUP", 0.9), ("NO_PALLOR", 0.2), ("NO_EDGE", 0.01)):
+        monkeypatch.setattr(concluding, limit, wider)
     analysis = analysis_of_a_flat_disc()
     assert analysis.marks.vcdr is None and analysis.remarks[0] == "the cup cannot be made out"
 

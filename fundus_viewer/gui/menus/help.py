@@ -33,7 +33,7 @@ GESTURES = [
 
 class HelpDialog(Dialog):
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent, "Keys", 920, 800)
+        super().__init__(parent, "Keys", 920, 690)
         sections = QGridLayout()
         sections.addLayout(_section("Review", _keys(review_menu.COMMANDS)), 0, 0)
         sections.addLayout(_section("Outline", _keys(outline_menu.COMMANDS)), 0, 1)

@@ -40,6 +40,7 @@ class Panel(QWidget):
         self.ungradable = button("Ungradable…", partial(request, "ungradable"), in_window=True, tip="U")
         self._scroll = self._scrolled()
         layout = vbox(self.headline, self._scroll, self.note, hbox(self.accept, self.ungradable))
+        layout.setStretchFactor(self._scroll, 1)
         layout.setContentsMargins(10, 2, 8, 8)
         self.setLayout(layout)
         self.setFixedWidth(WIDTH)

@@ -54,11 +54,9 @@ class Readings(QWidget):
         self.adopt_size.setToolTip("The disc's size class for DDLS, estimated from its distance to the fovea.")
         for control in (*self.verdicts.values(), self.adopt_size):
             control.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        leading = self._form("Narrowest rim", "Asymmetry", "Disc size", "Tilt", "Quality")
-        leading.insertRow(3, "", self.adopt_size)
-        self._leading = leading
+        self._leading = self._form("Narrowest rim", "Asymmetry", "Disc size", "Tilt", "Quality")
         beside = hbox(self.diagram, vbox(STRETCH, self._form(*_BESIDE_THE_DIAGRAM), STRETCH))
-        self.setLayout(vbox(beside, leading, spacing=2))
+        self.setLayout(vbox(beside, self._leading, spacing=2))
         on_tilt = label("Tilt is learned from the disc's shape. It is no diagnosis.", "muted", wrap=True)
         self.details = Details(vbox(self._profile, self._form(*_FURTHER, *_OF_THE_MODEL), on_tilt), in_window=True)
 
@@ -69,6 +67,7 @@ class Readings(QWidget):
         size = row.size_to_adopt if row and row.vcdr is not None else None
         self.adopt_size.setText(f"Use estimate: {size}")
         self._leading.setRowVisible(self.adopt_size, size is not None and self._session.editable is not None)
+        self._leading.setRowVisible(self._values["Asymmetry"], fellow is not None)
         self.diagram.show_eye(row, marks)
         if self.details.is_open:
             profile = rim_profile(marks, row.entry.summary.stretch) if row and marks else None
@@ -79,6 +78,8 @@ class Readings(QWidget):
         for name in names:
             self._values[name] = value = self.verdicts.get(name) or OneLine(name=name)
             form.addRow(label(name, "muted"), value)
+            if name == "Disc size":
+                form.addRow("", self.adopt_size)
         return form
 
 

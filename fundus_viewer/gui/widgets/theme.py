@@ -70,6 +70,7 @@ QRadioButton::indicator:unchecked {{ border: 1px solid {MUTED}; border-radius: 7
 QComboBox {{ combobox-popup: 0; }}
 QCheckBox::indicator:unchecked {{ border: 1px solid {MUTED}; background: {BACKDROP}; }}
 QLineEdit[role="refused"] {{ border: 1px solid {CAUTION}; color: {CAUTION}; }}
+QCheckBox::indicator {{ width: 12px; height: 12px; }}
 QCheckBox::indicator:checked {{ border: 1px solid {ACCENT}; background: {CHOSEN}; image: url("{_TICK}"); }}
 QStatusBar::item {{ border: none; }}
 QToolTip {{ background: {RAISED}; color: {TEXT}; border: 1px solid {LINE}; }}
