@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QDialog
 from benchmarks.common import scratch_folder
 from fundus_viewer.gui.application import prepare
 from harness.samples import SAMPLE, another_eye, grade, run, save
-from harness.window import TOP, Grader, pause
+from harness.window import DIALOGS, TOP, Grader, pause
 
 
 def shoot(widget, path):
@@ -41,19 +41,7 @@ def picture_the_dialogs(scratch, out):
     grader = Grader(folder, "Lead")
     grader.window.setGeometry(grader.window.screen().availableGeometry())
     grader.press("Right")
-    for command in (
-        "history",
-        "visits",
-        "summary",
-        "export",
-        "patients",
-        "agreement",
-        "settings",
-        "form",
-        "profiles",
-        "retrain",
-        "grid",
-    ):
+    for command in DIALOGS:
         grader.choose(command)
         shoot(dialog := grader.dialog(QDialog), out / f"{command}.png")
         dialog.reject()

@@ -18,6 +18,20 @@ PLAIN, SHIFT, CONTROL = (
     Qt.KeyboardModifier.ControlModifier,
 )
 TOP, BOTTOM = 72, 24  # rays
+# The commands that open a dialog.
+DIALOGS = (
+    "history",
+    "visits",
+    "summary",
+    "export",
+    "patients",
+    "agreement",
+    "settings",
+    "form",
+    "profiles",
+    "retrain",
+    "grid",
+)
 
 
 def wait(condition, seconds=60):

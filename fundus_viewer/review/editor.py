@@ -8,10 +8,11 @@ from fundus_viewer.anatomy.outline import Box, Point
 from fundus_viewer.review import decisions
 from fundus_viewer.review.session import Session
 from fundus_viewer.review.tools.draw import DrawTool
-from fundus_viewer.review.tools.place import CarryTool, PlaceTool, in_words, nearest_spot
+from fundus_viewer.review.tools.place import CarryTool, PlaceTool, nearest_spot
 from fundus_viewer.review.tools.point import PointTool
 from fundus_viewer.review.tools.pull import PullTool, nudge
 from fundus_viewer.review.tools.tool import FIRST_MARK, Edit, Grip, Outcome, Placement, PointedAt, Tool, ToolOptions
+from fundus_viewer.study.revisions import in_words
 
 
 class Editor:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from fundus_viewer.anatomy.lesions import Lesion, of_finding
 from fundus_viewer.study.form import Answer, Form, FormField, as_answers
 from fundus_viewer.study.placing import agreed_fovea, agreed_lesions, are_placed_apart, have_changed
-from fundus_viewer.study.revisions import FINDINGS, Grading, Revision
+from fundus_viewer.study.revisions import Grading, Revision, in_words
 
 TILT, EYE = "the graders differ on tilt", "the graders differ on which eye it is"
 QUALITY, FOVEA = "the graders differ on the photo's quality", "the graders differ on where the fovea is"
@@ -133,4 +133,4 @@ def _the_only[Value](values: set[Value]) -> Value | None:
 
 
 def _quoted(finding: str) -> str:
-    return f"“{FINDINGS.get(finding, finding).lower()}”"
+    return f"“{in_words(finding)}”"

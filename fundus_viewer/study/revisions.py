@@ -42,6 +42,10 @@ VERDICTS = ("tilted", "eye", "disc_size", "quality", "fovea")
 REMARKS = (*VERDICTS, "flagged", "findings", "lesions", "lesions_seen", "ruled_out", "answers", "note")
 
 
+def in_words(name: str) -> str:
+    return FINDINGS.get(name, name).lower()
+
+
 class Grading(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="grading"):
     """All that one person has decided about one eye, as of one revision."""
 

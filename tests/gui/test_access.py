@@ -18,21 +18,8 @@ from fundus_viewer.gui.menus.menu_bar import MENUS
 from fundus_viewer.study.form import FormField
 from fundus_viewer.study.opening import open_study
 from harness.samples import run
-from harness.window import pause
+from harness.window import DIALOGS, pause
 
-DIALOGS = (
-    "history",
-    "visits",
-    "summary",
-    "export",
-    "patients",
-    "agreement",
-    "settings",
-    "form",
-    "profiles",
-    "retrain",
-    "grid",
-)
 CONTROLS = (QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit, QPlainTextEdit, QSlider, QTableView)
 
 

@@ -12,9 +12,9 @@ from fundus_viewer.anatomy.outline import Point
 from fundus_viewer.gui.screen.grading_screen import GradingScreen
 from fundus_viewer.review import form_decisions
 from fundus_viewer.review.shown_eye import ShownEye
-from fundus_viewer.review.tools.place import FOVEA, in_words, nearest_spot, placed_at
+from fundus_viewer.review.tools.place import FOVEA, nearest_spot, placed_at
 from fundus_viewer.review.tools.tool import PointedAt
-from fundus_viewer.study.revisions import FINDINGS, OUT_OF_VIEW
+from fundus_viewer.study.revisions import FINDINGS, OUT_OF_VIEW, in_words
 
 _ON_THE_PHOTO = [("draw", "no cup", "unjudgeable", "reset"), ("undo", "redo"), ("accept by mouse", "ungradable")]
 _IN_THE_LIST = [("accept by mouse", "flag", "ungradable", "reset"), ("history", "visits"), ("next unreviewed", "grid")]

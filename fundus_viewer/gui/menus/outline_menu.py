@@ -11,11 +11,12 @@ from fundus_viewer.review import decisions
 from fundus_viewer.review.tools.atrophy import AtrophyTool
 from fundus_viewer.review.tools.draw import DrawTool
 from fundus_viewer.review.tools.ellipse import EllipseTool
-from fundus_viewer.review.tools.place import FOVEA, in_words
+from fundus_viewer.review.tools.place import FOVEA
 from fundus_viewer.review.tools.point import PointTool
 from fundus_viewer.review.tools.pull import PullTool
 from fundus_viewer.review.tools.ruler import RulerTool
 from fundus_viewer.review.tools.tool import Grip, Tool
+from fundus_viewer.study.revisions import in_words
 
 PLACING = tuple(f"place {name}" for name in (*SPOT_FINDINGS, ATROPHY, FOVEA))
 _on_the_photo = partial(Command, while_loading="wait")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from fundus_viewer.exchange import readout
 from fundus_viewer.review.shown_eye import ShownEye
-from fundus_viewer.study.revisions import FINDINGS, OUT_OF_VIEW, Grading, same_grader
+from fundus_viewer.study.revisions import OUT_OF_VIEW, Grading, in_words, same_grader
 from fundus_viewer.study.rows import Row
 from fundus_viewer.wording import joined
 
@@ -42,7 +42,7 @@ def _on_graders(shown: ShownEye) -> Iterator[str]:
     for head in shown.others_heads:
         if findings := head.grading.findings:
             places = {name: readout.places_text(name, head.grading.lesions, shown.final_row) for name in findings}
-            marked = (joined(" ", FINDINGS.get(name, name).lower(), place) for name, place in places.items())
+            marked = (joined(" ", in_words(name), place) for name, place in places.items())
             yield f"{head.grader} marked: {'; '.join(marked)}."
         if shown.line == "adjudication" and (given := _verdicts_of(head.grading, shown)):
             yield f"{head.grader}: {given}."

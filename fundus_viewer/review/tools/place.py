@@ -8,14 +8,10 @@ from fundus_viewer.anatomy.outline import Point
 from fundus_viewer.review import form_decisions
 from fundus_viewer.review.shown_eye import ShownEye
 from fundus_viewer.review.tools.tool import Grip, Placement, Tool, ToolOptions
-from fundus_viewer.study.revisions import FINDINGS
+from fundus_viewer.study.revisions import in_words
 
 FOVEA = "fovea"
 SPOT_REACH = 0.45  # of the distance from which an outline is taken
-
-
-def in_words(name: str) -> str:
-    return FINDINGS.get(name, name).lower()
 
 
 def placed_at(name: str, point: Point) -> Placement:
